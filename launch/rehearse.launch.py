@@ -1,0 +1,9 @@
+"""The real robots' nodes, on simulated bases."""
+
+from launch import LaunchDescription
+
+from swarm.ros.launching import launch_description
+
+
+def generate_launch_description() -> LaunchDescription:
+    return launch_description("rehearse")

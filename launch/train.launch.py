@@ -1,0 +1,9 @@
+"""The trainer node."""
+
+from launch import LaunchDescription
+
+from swarm.ros.launching import launch_description
+
+
+def generate_launch_description() -> LaunchDescription:
+    return launch_description("train")

@@ -1,0 +1,1 @@
+"""Learned, decentralized robot teams on ROS 2."""

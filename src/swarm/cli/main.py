@@ -1,0 +1,126 @@
+"""The command line. It loads only what the chosen command needs, so that errors come at once."""
+
+import argparse
+import os
+import signal
+import sys
+import time
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, NoReturn
+
+from swarm.errors import InputError, SwarmError
+
+
+class Command(NamedTuple):
+    help: str
+    positional: str
+    run: str
+    settings: tuple[str, ...]
+
+
+COMMANDS = {
+    "run": Command(
+        "run a simulated team on ROS 2 nodes",
+        "task",
+        "swarm.cli.nodes:run",
+        ("swarm.config:RunSettings",),
+    ),
+    "eval": Command(
+        "score a policy, batched, without ROS",
+        "task",
+        "swarm.cli.evaluate:run",
+        ("swarm.cli.evaluate:Extras", "swarm.config:EvalSettings"),
+    ),
+    "train": Command(
+        "train a model, without ROS",
+        "task",
+        "swarm.cli.train:run",
+        ("swarm.training.settings:TrainSettings", "swarm.world.settings:WorldSettings"),
+    ),
+    "import": Command(
+        "convert a checkpoint of the thesis's authors",
+        "checkpoint",
+        "swarm.cli.convert:run",
+        ("swarm.cli.convert:ImportSettings",),
+    ),
+    "robot": Command(
+        "run one real robot",
+        "task",
+        "swarm.cli.nodes:robot",
+        ("swarm.control.settings:DeploySettings",),
+    ),
+    "rehearse": Command(
+        "run the real robots' nodes on simulated bases",
+        "task",
+        "swarm.cli.nodes:rehearse",
+        ("swarm.control.settings:RehearsalSettings",),
+    ),
+    "replay": Command(
+        "play a bag to live robot nodes, or verify it",
+        "bag",
+        "swarm.cli.replay:run",
+        ("swarm.bags.settings:ReplaySettings",),
+    ),
+    "report": Command(
+        "turn a bag into one HTML page",
+        "bag",
+        "swarm.cli.replay:report",
+        ("swarm.bags.settings:ReportSettings",),
+    ),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def parse(arguments: list[str]) -> tuple[Command, dict[str, Any]]:
+    """The command, and just the values that the user gave, as text."""
+    parser = Parser(prog="swarm", description="Learned, decentralized robot teams on ROS 2.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        subparser = commands.add_parser(
+            name,
+            help=command.help,
+            description=command.help,
+            usage=f"%(prog)s {command.positional.upper()} [options]",
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+        if name in arguments[:1]:
+            _add_options(subparser, command)
+    given = vars(parser.parse_args(arguments))
+    return COMMANDS[given.pop("command")], given
+
+
+def _add_options(parser: argparse.ArgumentParser, command: Command) -> None:
+    from swarm.options import options
+
+    for name, text, is_switch in options(*map(resolve_name, command.settings)):
+        flag, text = "--" + name.replace("_", "-"), text.replace("%", "%%")
+        if name == command.positional:
+            parser.add_argument(name, metavar=name.upper(), help=text)
+        elif is_switch:
+            parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
+        else:
+            parser.add_argument(flag, metavar="X", help=text)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        command, given = parse(sys.argv[1:] if arguments is None else arguments)
+        status: int = resolve_name(command.run)(given)
+    except SwarmError as error:
+        print(f"swarm: {error}", file=sys.stderr)
+        return error.exit_status
+    return status
+
+
+def entry_point() -> NoReturn:
+    # Until a command has something to clean up, Ctrl-C ends it at once and without a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.environ["SWARM_STARTED_AT"] = str(time.time())
+    # Robots and evaluations are many small sums, which thread pools only slow down.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(main())

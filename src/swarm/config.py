@@ -1,0 +1,128 @@
+"""The settings of `eval` and `run`, and the order in which their sources count."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, Field, model_validator
+
+from swarm.errors import InputError
+from swarm.files import check_writable
+from swarm.validation import Checked, Integer, Model, Number, UserPath, check, read_yaml
+from swarm.world.scenario import Scenario, read_scenario
+from swarm.world.settings import Seed, WorldSettings
+from swarm.world.trace import MAX_TRACE_BYTES, Trace
+
+POLICY_HELP = "relay, thesis, gossip, gossip-drift, or a model's path"
+Transport = Literal["radio", "peer"]
+Rate = Annotated[Number, Field(ge=0, le=1000)]
+
+
+def _absolute_namespace(name: str) -> str:
+    parts = [part for part in name.split("/") if part]
+    if not all(part.isascii() and part.isidentifier() for part in parts):
+        raise ValueError("should be names of letters, digits and _, joined by /")
+    return "/" + "/".join(parts)
+
+
+class Placement(Checked):
+    namespace: Annotated[str, AfterValidator(_absolute_namespace)] = Field(
+        "/", max_length=150, description="ROS namespace of every node and topic"
+    )
+
+
+class LocalPlacement(Placement):
+    network: bool = Field(
+        False, description="follow your ROS network settings, and do not stay on this machine"
+    )
+
+
+class ViewedPlacement(LocalPlacement):
+    rviz: bool = Field(False, description="open RViz on the markers")
+
+
+class EvalSettings(WorldSettings):
+    policy: str = Field("relay", description=POLICY_HELP)
+    episodes: Integer = Field(1000, ge=1, le=10**8, description="number of episodes")
+    seed: Seed = Field(0, description="seed of the starts, the cut links and the noise")
+    scenario: UserPath | None = Field(None, description="YAML file of starts and landmarks")
+    trace: UserPath | None = Field(None, description=".npz file to write every step to")
+    as_json: bool = Field(False, alias="json", description="print the result as one JSON object")
+
+    def read_scenario(self) -> Scenario | None:
+        return read_scenario(self.scenario) if self.scenario else None
+
+
+class SimulatorSettings(EvalSettings):
+    episodes: Integer = Field(3, ge=0, le=10**8, description="number of episodes; 0 until Ctrl-C")
+    rate: Rate = Field(10.0, description="ticks per second; 0 for lock step")
+    transport: Transport = Field("radio", description="what carries frames: radio or peer")
+    record: UserPath | None = Field(None, description="new folder to record a bag in")
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> "SimulatorSettings":
+        if self.trace and not self.episodes:
+            raise ValueError("trace: needs a number of episodes, not 0")
+        if 0 < self.rate < 0.1:
+            raise ValueError("rate: should be 0, or at least 0.1")
+        for key in ("dropout", "loss", "delay", "leave_step", "join_step"):
+            if self.transport == "peer" and getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"{key}: only the radio transport can simulate this")
+        return self
+
+
+class RunSettings(SimulatorSettings, ViewedPlacement):
+    processes: Integer | None = Field(
+        None, ge=1, le=24, description="processes for the robots (default: one each, up to 12 robots)"
+    )
+
+
+class _RosParameters(Checked):
+    ros__parameters: dict[str, Any]
+
+
+class _RosParameterFile(Checked):
+    every_node: _RosParameters = Field(alias="/**")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """Plain keys, or a ROS parameter file with one `/**` section."""
+    content = read_yaml(path)
+    if "/**" in content:
+        return check(_RosParameterFile, content, path).every_node.ros__parameters
+    return content
+
+
+def merge(model: type[Model], given: dict[str, Any], default_file: Path | None = None) -> Model:
+    """An explicit value beats the file named by `config`, which beats the default."""
+    given = dict(given)
+    path = Path(str(given.pop("config"))).expanduser() if "config" in given else default_file
+    from_file = read_config(path) if path else {}
+    try:
+        return check(model, {**from_file, **given})
+    except InputError:
+        # Blame the file if it is wrong by itself, too.
+        required = {k: v for k, v in given.items() if k in ("task", "id", "bag")}
+        check(model, required)
+        check(model, {**from_file, **required}, path)
+        raise
+
+
+Episodes = TypeVar("Episodes", bound=EvalSettings)
+
+
+def resolve(model: type[Episodes], given: dict[str, Any], default_file: Path | None = None) -> Episodes:
+    """Merge the settings, let a scenario set the sizes, and check the trace's path."""
+    settings = merge(model, given, default_file)
+    if scenario := settings.read_scenario():
+        sizes = dict(zip(("n", "landmarks"), scenario.episodes[0].counts, strict=True))
+        for key, count in sizes.items():
+            if key in given and getattr(settings, key) != count:
+                raise InputError(f"{settings.scenario}: has {key} = {count}, not {given[key]}")
+        if "episodes" not in given:
+            sizes["episodes"] = len(scenario.episodes)
+        settings = check(model, {**settings.model_dump(by_alias=True), **sizes}, settings.scenario)
+    if settings.trace:
+        check_writable(settings.trace)
+        if Trace.size(settings, settings.episodes) > MAX_TRACE_BYTES:
+            raise InputError("trace: would pass the limit of 2 GB; ask for fewer episodes")
+    return settings

@@ -1,0 +1,1 @@
+"""Driving real bases: drive types, limits and collision avoidance. It has no ROS."""

@@ -1,0 +1,75 @@
+"""The settings of a real robot's node, and of the simulated bases that stand in for hardware."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from swarm.config import POLICY_HELP, ViewedPlacement, Placement
+from swarm.validation import Checked, Integer, Number, Numbers, UserPath
+from swarm.world.settings import MAX_LANDMARKS, MAX_ROBOTS, Hops, Radius, Seed, TaskName
+
+
+class DriveSettings(Checked):
+    drive: Literal["holonomic", "diff"] = Field(
+        "diff", description="diff, or holonomic for a base that can move sideways"
+    )
+    max_speed: Number = Field(0.2, gt=0, le=5, description="speed limit, m/s")
+    max_acceleration: Number = Field(0.5, gt=0, le=20, description="acceleration limit, m/s^2")
+    max_turn_rate: Number = Field(1.5, gt=0, le=10, description="turn limit, rad/s")
+    max_turn_acceleration: Number = Field(
+        4.0, gt=0, le=50, description="limit on changes of the turn rate, rad/s^2"
+    )
+    robot_radius: Number = Field(0.15, gt=0, le=5, description="radius of a robot's footprint, m")
+    avoid: bool = Field(True, description="keep clear of the other robots")
+    cmd_vel_type: Literal["TwistStamped", "Twist"] = Field(
+        "TwistStamped", description="message that the base takes: TwistStamped or Twist"
+    )
+    formation_radius: Number = Field(0.5, gt=0, le=1000, description="the polygon's radius, m")
+
+
+class TeamSettings(DriveSettings):
+    task: TaskName = Field("coverage", description="coverage, formation or line")
+    policy: str = Field("relay", description=POLICY_HELP)
+    hops: Hops = Field(3, ge=1, description="rounds of messages in a tick")
+    rate: Number = Field(10.0, ge=5, le=100, description="ticks per second")
+    radius: Radius = Field(float("inf"), description="ignore messages from further than this, m")
+    transport: Literal["peer"] = Field("peer", description="real robots have no central radio")
+    swarm: str = Field("swarm", description="the team's name; frames of other teams are dropped")
+
+
+class RealRobotSettings(TeamSettings):
+    id: Integer = Field(ge=0, lt=2**16, description="this robot's number, from 0")
+    n: Integer | None = Field(
+        None, ge=1, description="team size; only picks among models made for one size each"
+    )
+    odom_origin: Numbers | None = Field(
+        None,
+        min_length=3,
+        max_length=3,
+        description="x,y,yaw of the odometry frame in the landmarks' frame, if they differ",
+    )
+    odom_timeout: Number = Field(
+        0.22, ge=0.02, le=2, description="seconds without odometry before the robot stops"
+    )
+    record: UserPath | None = Field(None, description="new folder to record a bag in")
+
+
+class DeploySettings(RealRobotSettings, Placement):
+    pass
+
+
+class BasesSettings(DriveSettings):
+    task: TaskName = Field("coverage", description="coverage, formation or line")
+    n: Integer = Field(6, ge=1, le=MAX_ROBOTS, description="number of robots")
+    landmarks: Integer | None = Field(
+        None, ge=1, le=MAX_LANDMARKS, description="number of landmarks to cover (default: n)"
+    )
+    arena: Number = Field(4.0, ge=2, le=1000, description="side of the square site, m")
+    episodes: Integer = Field(3, ge=0, description="sets of landmarks to take; 0 until Ctrl-C")
+    episode_seconds: Number = Field(120.0, gt=0, description="seconds before an episode fails")
+    seed: Seed = Field(0, description="seed of the starts and the landmarks")
+    as_json: bool = Field(False, alias="json", description="print the result as one JSON object")
+
+
+class RehearsalSettings(BasesSettings, TeamSettings, ViewedPlacement):
+    robots: bool = Field(True, description="start the robots' nodes too; off to start your own")

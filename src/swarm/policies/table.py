@@ -1,0 +1,88 @@
+"""The table of teammates that `gossip` and `relay` pass around: one row for each robot known.
+
+Tables are float32 arrays of [teams, robots, slots, width]. A row of zeros is empty.
+"""
+
+import numpy as np
+
+from swarm.world.arrays import Array, pick
+
+#: The robot's id plus one; its own clock, plus one, when it wrote the row; the ticks that the row
+#: has been held for since; and its position then. The policy's own columns follow.
+LABEL, STAMP, AGE = 0, 1, 2
+POSITION, PAYLOAD = slice(3, 5), slice(5, None)
+KEY_WIDTH = 5
+MAX_ROWS = 128
+#: Stamps are float32, which counts exactly to 2**24.
+CLOCK_PERIOD = 2**23
+
+
+def own_rows(ids: Array, clocks: Array, positions: Array, payload: Array) -> Array:
+    key = np.stack([ids + 1, clocks % CLOCK_PERIOD + 1, np.zeros_like(ids)], -1)
+    return np.concatenate([key, positions, payload], -1, dtype=np.float32)
+
+
+def begin_tick(table: Array, own: Array, max_age: int) -> Array:
+    """Age every row, and write each robot's `own`: [teams, robots, width].
+
+    A row that is too old to use stays as long again, to shut out delayed copies of itself.
+    """
+    table = table * (table[..., AGE] < 2 * max_age)[..., None]
+    table[..., AGE] += table[..., LABEL] > 0
+    roster = _roster(table, own)
+    table = _by_roster(table, roster)
+    return np.where((roster == own[..., LABEL, None])[..., None], own[..., None, :], table)
+
+
+def current(table: Array, max_age: int) -> Array:
+    return table * (table[..., AGE] <= max_age)[..., None]
+
+
+def merge(table: Array, own: Array, messages: Array, heard: Array) -> Array:
+    """Keep the latest row about each robot. heard: [teams, robots, senders]."""
+    roster = _roster(table, messages)
+    table, messages = _by_roster(table, roster), _by_roster(messages, roster)
+    stamps = np.ascontiguousarray(messages[..., STAMP].swapaxes(1, 2))
+    offered = stamps[:, None] * heard[:, :, None, :]
+    sender = offered.argmax(-1)
+    latest = pick(offered[..., None], sender[..., None])[..., 0, 0]
+    newer = (latest > table[..., STAMP]) & (roster != own[..., LABEL, None])
+    team, robot, slot = newer.nonzero()
+    rows = messages[team, sender[team, robot, slot], slot]
+    rows[:, AGE] = np.maximum(rows[:, AGE], 0)
+    table[team, robot, slot] = rows
+    return _nearest_rows(table, own) if len(roster) > MAX_ROWS else table
+
+
+def known_first(table: Array, own: Array, max_age: int) -> tuple[Array, Array, Array]:
+    """The usable rows in order of id, padded; how many there are; and which is the robot's own."""
+    table = current(table, max_age)
+    empty = table[..., LABEL] <= 0
+    counts = (~empty).sum(-1)
+    rows = pick(table, np.argsort(empty, -1, kind="stable")[..., :MAX_ROWS])
+    return rows, counts, (rows[..., LABEL] == own[..., LABEL, None]).argmax(-1)
+
+
+def _roster(*tables: Array) -> Array:
+    labels = np.unique(np.concatenate([table[..., LABEL].ravel() for table in tables]))
+    return labels[labels > 0]
+
+
+def _by_roster(table: Array, roster: Array) -> Array:
+    """The same rows, with each robot's in the slot that it has in the roster."""
+    labels = table[..., LABEL]
+    if labels.shape[-1] == len(roster) and ((labels == roster) | (labels == 0)).all():
+        return table.copy()
+    team, robot, slot = (labels > 0).nonzero()
+    aligned = np.zeros((*table.shape[:2], len(roster), table.shape[-1]), np.float32)
+    rows = table[team, robot, slot]
+    aligned[team, robot, roster.searchsorted(rows[:, LABEL])] = rows
+    return aligned
+
+
+def _nearest_rows(table: Array, own: Array) -> Array:
+    apart = np.square(table[..., POSITION] - own[..., None, POSITION]).sum(-1)
+    apart[table[..., LABEL] <= 0] = np.inf
+    apart[table[..., LABEL] == own[..., LABEL, None]] = -1
+    rank = np.argsort(np.argsort(apart, -1, kind="stable"), -1)
+    return table * (rank < MAX_ROWS)[..., None]

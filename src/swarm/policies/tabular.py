@@ -1,0 +1,97 @@
+"""What `gossip` and `relay` share: they pass tables around, then assign robots to targets."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from swarm.policies import table
+from swarm.policies.base import Architecture, Decision, Memory, Observation, Policy
+from swarm.world.arrays import Array, assign, distances, pick
+from swarm.world.tasks import TASKS
+
+MAX_TARGETS = 128
+
+
+def as_array(tensor: Tensor) -> Array:
+    return tensor.numpy(force=True)
+
+
+@dataclass
+class TableState:
+    observation: Observation
+    memory: Memory
+    own: Array
+    table: Array
+
+
+@dataclass
+class Teammates:
+    """Each robot's own view of its team."""
+
+    rows: Array  # [teams, robots, slots, width]
+    counts: Array  # [teams, robots]
+    own_slot: Array  # [teams, robots]
+
+    def own(self, per_slot: Array) -> Array:
+        """[teams, robots, slots, width] gives [teams, robots, width]."""
+        return pick(per_slot, self.own_slot[..., None])[..., 0, :]
+
+
+class TablePolicy(Policy[TableState]):
+    message_rows = table.MAX_ROWS
+    gives_goals = True
+
+    def __init__(self, task: str, architecture: Architecture, payload_width: int) -> None:
+        super().__init__(task, architecture)
+        self.rules = TASKS[task]
+        self.message_width = table.KEY_WIDTH + payload_width
+        #: Ticks of silence after which a teammate counts as gone.
+        self.max_age = self.rules.patience
+
+    def fresh_memory(self, teams: int, robots: int) -> Memory:
+        return {"table": torch.zeros(teams, robots, robots, self.message_width)}
+
+    def begin(self, observation: Observation, memory: Memory, payload: Tensor) -> TableState:
+        seen = (observation.ids, observation.clocks, observation.positions, payload)
+        own = table.own_rows(*map(as_array, seen))
+        rows = table.begin_tick(as_array(memory["table"]), own, self.max_age)
+        return TableState(observation, memory, own, rows)
+
+    def speak(self, state: TableState) -> Tensor:
+        return torch.from_numpy(table.current(state.table, self.max_age))
+
+    def listen(self, state: TableState, messages: Tensor, heard: Tensor) -> TableState:
+        merged = table.merge(state.table, state.own, as_array(messages), as_array(heard))
+        return replace(state, table=merged)
+
+    def teammates(self, state: TableState) -> Teammates:
+        return Teammates(*table.known_first(state.table, state.own, self.max_age))
+
+    def targets(self, state: TableState, team: Teammates, whereabouts: Array) -> tuple[Array, Array]:
+        """The points that each robot sees as open, [teams, robots, points, 2], and their count."""
+        landmarks = as_array(state.observation.landmarks)[:, None]
+        points, counts = self.rules.targets(landmarks, whereabouts, team.counts)
+        points = np.broadcast_to(points, (*counts.shape, *points.shape[-2:]))
+        if points.shape[-2] > MAX_TARGETS:
+            apart = distances(state.own[..., None, table.POSITION], points)[..., 0, :]
+            points = pick(points, np.sort(np.argsort(apart, -1)[..., :MAX_TARGETS], -1))
+        return points, np.minimum(counts, MAX_TARGETS)
+
+    @staticmethod
+    def choose(costs: Array, team: Teammates, target_counts: Array) -> Array:
+        """[teams, robots]: each robot's own target in its cheapest assignment."""
+        # Single precision hides rounding noise, so that all robots break a tie the same way.
+        chosen = assign(costs.astype(np.float32), team.counts, target_counts)
+        return team.own(chosen[..., None])[..., 0]
+
+    def explain(self, decision: Decision, team: Teammates, costs: Array, chosen: Array) -> Decision:
+        """A robot's attention to a teammate is how strong a claim that one has on its target."""
+        if self.explains:
+            labels = team.rows[..., table.LABEL]
+            rivalry = np.take_along_axis(costs, chosen[..., None, None], -1)[..., 0]
+            claims = (labels > 0) / (rivalry + 0.1)
+            decision.attention = torch.from_numpy(claims / claims.sum(-1, keepdims=True))
+            decision.attended = torch.from_numpy(labels - 1)
+        return decision

@@ -1,0 +1,1 @@
+"""What robots send, and one robot's hops within a tick. It has no ROS and no clock."""

@@ -1,0 +1,121 @@
+"""One robot's side of a tick: the policy's steps, with frames in place of a link mask."""
+
+import secrets
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from swarm.policies.base import Decision, Observation, Policy
+from swarm.policies.catalogue import checksum
+from swarm.policies.team import MAX_SENDERS, nearest_senders
+from swarm.protocol.frame import Frame, FrameName, Header, decode
+from swarm.protocol.receipt import Point, Receipt, Scene
+from swarm.world.arrays import Array, distances
+
+ATTENTION_SHOWN = 12
+COUNTER_PERIOD = 2**32
+
+
+class Agent:
+    """After `reset`, a tick is `begin`, then `speak` and `listen` for each hop, then `decide`."""
+
+    def __init__(self, policy: Policy[Any], robot: int, swarm: str) -> None:
+        self.policy, self.robot = policy, robot
+        self.model, self.boot = checksum(policy, swarm), secrets.randbits(32)
+        self.scene: Scene | None = None
+        self.scene_checksum = 0
+        self._sequence = 0
+        self._id = torch.tensor([[robot]])
+        policy.explains = True
+
+    def reset(self, scene: Scene) -> None:
+        landmarks = np.array(scene.landmarks)
+        self.scene, self.scene_checksum = scene, zlib.crc32(landmarks.tobytes())
+        self.policy.dynamics = scene.dynamics
+        self._landmarks = self.policy.tensor(landmarks[None])
+        self._memory, self._step = self.policy.fresh_memory(1, 1), 0
+
+    def begin(self, tick: int, clock: int, own: Sequence[float], position: Point) -> None:
+        """`own` is in the policy's coordinates, and `position` in the map's."""
+        self.tick, self._clock, self._own, self._position = tick, clock, own, position
+        own_row, clocks = self.policy.tensor([[own]]), torch.tensor([[clock]])
+        observation = Observation(self._id, clocks, own_row, self._landmarks)
+        self._state = self.policy.encode(observation, self._memory)
+        self._said: list[FrameName] = []
+        self._heard: list[list[FrameName]] = []
+        self._senders: list[int] = []
+
+    @property
+    def hop(self) -> int:
+        return len(self._heard)
+
+    def speak(self) -> Frame:
+        message = self.policy.message(self._state)
+        rows, self._dtype = message.numpy()[0, 0], message.dtype
+        rows = rows[rows.any(-1)] if len(rows) > 1 else rows
+        self._frame = self._framed(self.hop, self.tick, self._position, rows)
+        self._said.append(self._frame.name)
+        return self._frame
+
+    def announce(self, tick: int, position: Point) -> Frame:
+        """A frame with no message, for a robot that is idle but in the way."""
+        return self._framed(0, tick, position, np.zeros((0, self.policy.message_width)))
+
+    def read(self, data: bytes) -> Frame:
+        return decode(data, self.model, self.policy.message_rows, self.policy.message_width)
+
+    def listen(self, frames: Sequence[Frame]) -> None:
+        useful = [f for f in frames if len(f.rows) and f.header.scene == self.scene_checksum]
+        if len(useful) > MAX_SENDERS:
+            near = nearest_senders(np.ones(len(useful), bool), self.distances_to(useful))
+            useful = [frame for frame, keep in zip(useful, near, strict=True) if keep]
+        self._heard.append([frame.name for frame in useful])
+        # In order of id, as in a batch, so that ties fall the same way.
+        everyone = sorted([*useful, self._frame], key=lambda frame: frame.header.sender)
+        self._senders = [frame.header.sender for frame in everyone]
+        shape = (1, len(everyone), max(len(f.rows) for f in everyone), self.policy.message_width)
+        messages = np.zeros(shape, np.float32)
+        for slot, frame in zip(messages[0], everyone, strict=True):
+            slot[: len(frame.rows)] = frame.rows
+        heard = torch.ones(1, 1, len(everyone), dtype=torch.bool)
+        self._state = self.policy.listen(self._state, torch.from_numpy(messages).to(self._dtype), heard)
+
+    def distances_to(self, frames: Sequence[Frame]) -> Array:
+        positions = np.array([(frame.header.x, frame.header.y) for frame in frames]).reshape(-1, 2)
+        return distances(np.array([self._position]), positions)[0]
+
+    def decide(self, late: bool = False) -> Receipt:
+        decision = self.policy.decide(self._state)
+        self._memory, self._step = decision.memory, self._step + 1
+        return Receipt.model_validate(
+            {
+                "robot": self.robot,
+                "tick": self.tick,
+                "step": self._step - 1,
+                "scene": self.scene if self._step == 1 else None,
+                "clock": self._clock,
+                "observation": self._own,
+                "position": self._position,
+                "action": int(decision.logits.argmax()),
+                "goal": None if decision.goals is None else decision.goals.tolist()[0][0],
+                "attention": self._attention(decision),
+                "said": self._said,
+                "heard": self._heard,
+                "late": late,
+            }
+        )
+
+    def _attention(self, decision: Decision) -> dict[int, float]:
+        if decision.attention is None:
+            return {}
+        others = self._senders if decision.attended is None else decision.attended.tolist()[0][0]
+        ranked = sorted(zip(decision.attention.tolist()[0][0], others, strict=True), reverse=True)
+        return {int(other): round(w, 3) for w, other in ranked[:ATTENTION_SHOWN] if w > 0}
+
+    def _framed(self, hop: int, tick: int, position: Point, rows: Array) -> Frame:
+        self._sequence = (self._sequence + 1) % COUNTER_PERIOD
+        identity = (self.robot, self.boot, self._sequence, tick % COUNTER_PERIOD)
+        return Frame.of(Header(hop, *identity, self.model, self.scene_checksum, *position), rows)

@@ -1,0 +1,32 @@
+"""Topic names. They are relative, so that each swarm can have a namespace."""
+
+FRAMES = "swarm/frames"
+RECEIPTS = "swarm/receipts"
+LANDMARKS = "swarm/landmarks"
+LINKS = "swarm/links"
+READY = "swarm/ready"
+RUN = "swarm/run"
+MODEL = "swarm/model"
+MARKERS = "swarm/markers"
+ESTOP = "swarm/estop"
+TRAINING = "swarm/training"
+DIAGNOSTICS = "diagnostics"
+
+#: The coordinate frame and the swarm name of every simulation. A real robot obeys neither.
+SIMULATION = "simulation"
+
+
+def robot_name(robot: int) -> str:
+    return f"robot_{robot}"
+
+
+def odom(robot: int) -> str:
+    return f"{robot_name(robot)}/odom"
+
+
+def inbox(robot: int) -> str:
+    return f"{robot_name(robot)}/inbox"
+
+
+def cmd_vel(robot: int) -> str:
+    return f"{robot_name(robot)}/cmd_vel"

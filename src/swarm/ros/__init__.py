@@ -1,0 +1,1 @@
+"""The ROS 2 nodes, and the code that starts them."""

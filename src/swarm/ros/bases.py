@@ -1,0 +1,110 @@
+"""The bases node stands in for the hardware: cmd_vel in, odometry and landmarks out."""
+
+import math
+import time
+from functools import partial
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseArray, Twist, TwistStamped
+from nav_msgs.msg import Odometry
+
+from swarm.control.bases import CONTROL_SECONDS, Course, closest_approach, move
+from swarm.control.settings import BasesSettings
+from swarm.protocol import topics
+from swarm.results import print_results
+from swarm.ros import wire
+from swarm.ros.node import SwarmNode
+from swarm.validation import check
+
+MAP = "map"
+#: Like diff_drive_controller, a base stops when it has had no command for this long.
+COMMAND_TIMEOUT = 0.5
+WAITING_LOG_SECONDS = 10.0
+
+
+class BasesNode(SwarmNode):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("bases", **options)
+        self.settings = settings = check(BasesSettings, self.given())
+        self.show_settings(settings)
+        self._course = Course(settings)
+        self._poses, self._commands = self._course.starts(), np.zeros((settings.n, 3))
+        self._commanded = np.full(settings.n, -math.inf)
+        self._landmarks: Any = None
+        self._episodes = self._solved = self._collisions = 0
+        self._seconds, self._closest, self._touching = 0.0, math.inf, False
+        self.due = self._moved = self._began = time.monotonic()
+        self._log_due = self.due + WAITING_LOG_SECONDS
+
+        self._landmark_publisher = self.create_publisher(PoseArray, topics.LANDMARKS, wire.kept(1))
+        self._odometry = []
+        command_type = Twist if settings.cmd_vel_type == "Twist" else TwistStamped
+        for robot in range(settings.n):
+            publisher = self.create_publisher(Odometry, topics.odom(robot), wire.best_effort(1))
+            self._odometry.append((publisher, wire.blank_odometry(MAP, topics.robot_name(robot))))
+            callback = partial(self._on_command, robot)
+            self.create_subscription(command_type, topics.cmd_vel(robot), callback, wire.reliable(1))
+
+    def wake(self, now: float) -> None:
+        self.due = now + CONTROL_SECONDS
+        self._commands[now - self._commanded > COMMAND_TIMEOUT] = 0
+        seconds, self._moved = min(now - self._moved, COMMAND_TIMEOUT), now
+        self._poses, twists = move(self._poses, self._commands, self.settings, seconds)
+        stamp = self.get_clock().now().to_msg()
+        for (publisher, message), pose, twist in zip(self._odometry, self._poses, twists, strict=True):
+            publisher.publish(wire.fill_odometry(message, stamp, pose.tolist(), twist.tolist()))
+        self._watch_for_contact()
+        if self._landmarks is None:
+            self._wait_for_robots(now)
+        else:
+            self._judge(now)
+
+    def close(self) -> None:
+        if self._episodes:
+            row = {
+                **self.settings.model_dump(include={"task", "n", "drive"}),
+                "episodes": self._episodes,
+                "success_rate": self._solved / self._episodes,
+                "mean_seconds": self._seconds / self._episodes,
+                "closest_approach": self._closest if self.settings.n > 1 else None,
+                "collisions": self._collisions,
+            }
+            print_results([row], self.settings.as_json)
+
+    def _on_command(self, robot: int, message: Any) -> None:
+        twist = getattr(message, "twist", message)
+        self._commands[robot] = twist.linear.x, twist.linear.y, twist.angular.z
+        self._commanded[robot] = time.monotonic()
+
+    def _watch_for_contact(self) -> None:
+        closest = float(closest_approach(self._poses))
+        touching = closest < 2 * self.settings.robot_radius
+        if touching and not self._touching:
+            self._collisions += 1
+            self.get_logger().warning("two robots collided")
+        self._closest, self._touching = min(self._closest, closest), touching
+
+    def _wait_for_robots(self, now: float) -> None:
+        absent = np.flatnonzero(np.isinf(self._commanded))
+        if not len(absent):
+            self._next_landmarks(now)
+        elif now >= self._log_due:
+            self._log_due = now + WAITING_LOG_SECONDS
+            self.get_logger().info(f"waiting for {', '.join(map(topics.robot_name, absent))}")
+
+    def _judge(self, now: float) -> None:
+        solved, seconds = self._course.solved(self._poses, self._commands, self._landmarks), now - self._began
+        if solved or seconds > self.settings.episode_seconds:
+            self._episodes, self._solved = self._episodes + 1, self._solved + solved
+            self._seconds += seconds
+            outcome = f"solved in {seconds:.1f} s" if solved else "failed"
+            self.get_logger().info(f"episode {self._episodes}: {outcome}")
+            self.finished = 0 < self.settings.episodes <= self._episodes
+            if not self.finished:
+                self._next_landmarks(now)
+
+    def _next_landmarks(self, now: float) -> None:
+        self._landmarks, self._began = self._course.landmarks(), now
+        stamp = self.get_clock().now().to_msg()
+        self._landmark_publisher.publish(wire.landmarks_message(self._landmarks, MAP, stamp))

@@ -1,0 +1,54 @@
+"""Keeping a simulation on its machine, and out of the way of any other."""
+
+import os
+import socket
+import zlib
+from dataclasses import dataclass
+
+from swarm.errors import InputError, SwarmError
+from swarm.ros.team import Team
+
+#: Higher domains use ports that Linux hands out to other programs.
+LAST_DOMAIN = 101
+
+
+@dataclass
+class Claim:
+    """It lasts for as long as this object, or a forked copy of it, does."""
+
+    environment: dict[str, str]
+    notice: str | None = None
+    lock: socket.socket | None = None
+
+
+def claim(team: Team) -> Claim:
+    if team.reach == "network":
+        return Claim({})
+    local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+    if os.environ.get("ROS_DISTRO") == "humble":
+        local["ROS_LOCALHOST_ONLY"] = "1"
+    usual = _usual_domain()
+    others = [domain for domain in range(LAST_DOMAIN, 0, -1) if domain != usual]
+    for domain in {"local": [usual, *others], "apart": others, "shared": [usual]}[team.reach]:
+        if lock := _lock(domain, team.namespace):
+            notice = f"to keep clear of other swarms, this run has ROS_DOMAIN_ID={domain}"
+            return Claim({**local, "ROS_DOMAIN_ID": str(domain)}, notice if domain != usual else None, lock)
+    raise SwarmError("another simulation is running there; set another namespace or ROS_DOMAIN_ID")
+
+
+def _usual_domain() -> int:
+    text = os.environ.get("ROS_DOMAIN_ID") or "0"
+    if not text.isdecimal() or int(text) > 232:
+        raise InputError(f"ROS_DOMAIN_ID: should be a number from 0 to 232 (got {text!r})")
+    return int(text)
+
+
+def _lock(domain: int, namespace: str) -> socket.socket | None:
+    """An abstract socket name needs no file, and is free again however its owner dies."""
+    lock = socket.socket(socket.AF_UNIX)
+    try:
+        lock.bind(f"\0swarm-{domain}-{zlib.crc32(namespace.encode())}")
+    except OSError:
+        lock.close()
+        return None
+    return lock

@@ -1,0 +1,69 @@
+"""What every node shares: checked parameters, and a deadline in place of timers."""
+
+import math
+from typing import Any
+
+import scipy.optimize  # noqa: F401  (loaded now, as it would otherwise stall a node's first tick)
+from pydantic import BaseModel
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+#: ROS declares these itself.
+BUILT_IN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+
+class SwarmNode(Node):  # type: ignore[misc]
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
+        #: The steady time at which the process should call `wake`.
+        self.due = math.inf
+        #: Set when the node's work is done, which ends its process.
+        self.finished = False
+        #: Further nodes that share its process.
+        self.companions: list[SwarmNode] = []
+
+    def given(self) -> dict[str, Any]:
+        parameters = self.get_parameters_by_prefix("")
+        return {key: p.value for key, p in parameters.items() if not key.startswith(BUILT_IN)}
+
+    def show_settings(self, settings: BaseModel) -> None:
+        """Declare the defaults too, so that `ros2 param` lists them, and refuse changes."""
+        for name, field in type(settings).model_fields.items():
+            key, value = field.alias or name, getattr(settings, name)
+            if isinstance(value, int | float | str) and not self.has_parameter(key):
+                about = ParameterDescriptor(description=field.description or "", read_only=True)
+                self.declare_parameter(key, value, about)
+        refusal = SetParametersResult(successful=False, reason="parameters are read once, at start")
+        self.add_on_set_parameters_callback(lambda parameters: refusal)
+
+    def wake(self, now: float) -> None:
+        self.due = math.inf
+
+    def close(self) -> None:
+        """Called once, while the node can still publish."""
+
+    def is_draining(self, now: float) -> bool:
+        """Whether the process should go on taking in messages, though it was asked to stop."""
+        return False
+
+
+def as_parameters(values: dict[str, Any]) -> list[Parameter]:
+    return [Parameter(name, value=value) for name, value in values.items()]
+
+
+class Watchdog:
+    """Counts time spent waiting. A pause of the whole run, as by Ctrl-Z, hardly counts."""
+
+    LONGEST_GAP = 1.0
+
+    def __init__(self) -> None:
+        self._waited, self._checked = 0.0, math.inf
+
+    def feed(self) -> None:
+        self._waited = 0.0
+
+    def expired(self, now: float, limit: float) -> bool:
+        self._waited += min(max(now - self._checked, 0.0), self.LONGEST_GAP)
+        self._checked = now
+        return self._waited > limit

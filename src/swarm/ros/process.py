@@ -1,0 +1,85 @@
+"""A node's process, from its arguments to its exit status."""
+
+import os
+import sys
+import time
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from swarm.errors import SwarmError
+from swarm.signals import StopRequest, ignore_stop_signals
+
+if TYPE_CHECKING:
+    from swarm.ros.node import SwarmNode
+
+EXECUTABLES = {
+    "robot": "swarm.ros.robot:RobotNode",
+    "robots": "swarm.ros.robot:RobotHost",
+    "simulator": "swarm.ros.simulator:SimulatorNode",
+    "radio": "swarm.ros.radio:RadioNode",
+    "recorder": "swarm.ros.recorder:RecorderNode",
+    "player": "swarm.ros.player:PlayerNode",
+    "bases": "swarm.ros.bases:BasesNode",
+    "trainer": "swarm.ros.trainer:TrainerNode",
+}
+#: The longest that a stop request waits to be noticed.
+POLL_SECONDS = 0.1
+
+
+def main(executable: str) -> NoReturn:
+    stop = StopRequest()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run(executable, sys.argv, {}, stop))
+
+
+def run(executable: str, arguments: list[str], parameters: dict[str, Any], stop: StopRequest) -> int:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    from swarm.ros.node import as_parameters
+
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    nodes: list[SwarmNode] = []
+    try:
+        if not stop():
+            first = resolve_name(EXECUTABLES[executable])(parameter_overrides=as_parameters(parameters))
+            nodes = [first, *first.companions]
+            try:
+                _spin(nodes, stop)
+            finally:
+                for node in nodes:
+                    node.close()
+    except SwarmError as error:
+        print(f"swarm: {nodes[0].get_name() if nodes else executable}: {error}", file=sys.stderr)
+        return error.exit_status
+    finally:
+        ignore_stop_signals()
+        for node in nodes:
+            node.destroy_node()
+        rclpy.try_shutdown()
+    return 0
+
+
+def _spin(nodes: list["SwarmNode"], stop: StopRequest) -> None:
+    executor = _executor()
+    for node in nodes:
+        executor.add_node(node)
+    leader, now = nodes[0], time.monotonic()
+    while not leader.finished and (not stop() or leader.is_draining(now)):
+        due = min(node.due for node in nodes)
+        executor.spin_once(timeout_sec=min(max(due - now, 0.0), POLL_SECONDS))
+        now = time.monotonic()
+        for node in nodes:
+            if node.due <= now:
+                node.wake(now)
+    executor.shutdown()
+
+
+def _executor() -> Any:
+    try:
+        from rclpy.experimental import EventsExecutor
+    except ImportError:  # before rclpy 7.1.4
+        from rclpy.executors import SingleThreadedExecutor
+
+        return SingleThreadedExecutor()
+    return EventsExecutor()

@@ -1,0 +1,81 @@
+"""Starting a team's nodes without `ros2 launch`, and seeing that all of them end."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pkgutil import resolve_name
+
+from swarm.errors import SwarmError
+from swarm.ros import process
+from swarm.ros.isolation import claim
+from swarm.ros.team import NodeSpec, Team, describe_exit
+from swarm.signals import LAUNCHER_VARIABLE, STOP_SIGNALS, StopRequest, ignore_stop_signals
+
+
+def supervise(team: Team) -> int:
+    """Gives the exit status. Nodes are forked, so torch and rclpy are imported only once."""
+    for spec in team.nodes:
+        resolve_name(process.EXECUTABLES[spec.executable])
+    claimed = claim(team)
+    os.environ.update(claimed.environment)
+    if claimed.notice:
+        print(f"swarm: {claimed.notice}", file=sys.stderr)
+    stop, running = StopRequest(), []
+    viewer = subprocess.Popen(team.rviz, stdout=sys.stderr) if team.rviz else None
+    try:
+        for spec in team.nodes:
+            running.append(_start(spec, team, leads=not running))
+        while not stop() and not wait([node.sentinel for node in running], process.POLL_SECONDS):
+            pass
+        # Ctrl-C reaches the nodes too, and one of them may end before this process has noticed.
+        first_ended = [] if stop() else _ended(running)
+    finally:
+        _end(running, team.grace)
+        if viewer:
+            viewer.kill()
+            viewer.wait()
+        ignore_stop_signals()
+    for node in [*first_ended, *running]:
+        if node.exitcode or (node in first_ended and node is not running[0] and not stop()):
+            raise SwarmError(describe_exit(node.name, node.exitcode or 0))
+    return 0 if team.endless else stop.exit_status
+
+
+def _start(spec: NodeSpec, team: Team, leads: bool) -> BaseProcess:
+    launcher = str(os.getpid())
+
+    def run() -> None:
+        os.environ[LAUNCHER_VARIABLE] = launcher
+        stop = StopRequest()
+        if not leads:
+            # Standard output is for the result alone.
+            os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        names = ["--ros-args", "-r", f"__node:={spec.name}", "-r", f"__ns:={team.namespace}"]
+        sys.exit(process.run(spec.executable, names, spec.parameters, stop))
+
+    node = multiprocessing.get_context("fork").Process(target=run, name=spec.name)
+    # Held back until the child has a handler of its own.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    node.start()
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    return node
+
+
+def _ended(nodes: list[BaseProcess]) -> list[BaseProcess]:
+    gone = wait([node.sentinel for node in nodes], 0)
+    return [node for node in nodes if node.sentinel in gone]
+
+
+def _end(nodes: list[BaseProcess], grace: float) -> None:
+    for node in nodes:
+        node.terminate()
+    deadline = time.monotonic() + grace
+    for node in nodes:
+        node.join(max(deadline - time.monotonic(), 0))
+        node.kill()
+        node.join()

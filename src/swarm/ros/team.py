@@ -1,0 +1,35 @@
+"""The description of a set of nodes. It is plain Python, which any interpreter can read."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+#: local: stay on this machine, and move to a free domain if another simulation has this one.
+#: apart: the same, but never in the user's own domain, where real robots may be listening.
+#: shared: stay on this machine, in the user's domain. network: follow the user's settings.
+Reach = Literal["local", "apart", "shared", "network"]
+
+
+@dataclass
+class NodeSpec:
+    executable: str
+    name: str
+    parameters: dict[str, Any]
+
+
+@dataclass
+class Team:
+    #: The first one leads: the run is over when it ends.
+    nodes: list[NodeSpec]
+    namespace: str = "/"
+    reach: Reach = "local"
+    #: Whether Ctrl-C is its usual end.
+    endless: bool = False
+    #: Seconds that a node gets to end, once asked.
+    grace: float = 5.0
+    #: The arguments for RViz, if it is wanted.
+    rviz: list[str] = field(default_factory=list)
+
+
+def describe_exit(name: str, status: int) -> str:
+    how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+    return f"{name} {how}, so the run ends"

@@ -1,0 +1,87 @@
+"""Qualities of service, and conversions between arrays and ROS messages."""
+
+import math
+from array import array
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Pose, PoseArray
+from nav_msgs.msg import Odometry
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_msgs.msg import UInt8MultiArray
+
+from swarm.world.arrays import Array
+
+TICK_NANOSECONDS = 100_000_000
+
+
+def kept(depth: int) -> QoSProfile:
+    """Reliable and transient local: nothing is lost to a subscriber that is matched late."""
+    return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def reliable(depth: int) -> QoSProfile:
+    return QoSProfile(depth=depth)
+
+
+def best_effort(depth: int) -> QoSProfile:
+    """As a subscription, it matches reliable publishers too."""
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+#: A publisher's history, which has to outlast a recorder that falls behind.
+SENT = kept(100)
+#: For a subscriber that hears a whole team on one topic.
+FROM_EVERYONE = kept(4000)
+
+
+def bytes_message(data: bytes) -> UInt8MultiArray:
+    message = UInt8MultiArray()
+    message.data = array("B", data)
+    return message
+
+
+def stamp_of(tick: int) -> Time:
+    """Simulated time: a tick is 0.1 s, however fast it runs."""
+    seconds, nanoseconds = divmod(tick * TICK_NANOSECONDS, 10**9)
+    return Time(sec=seconds, nanosec=nanoseconds)
+
+
+def tick_of(stamp: Time) -> int:
+    return int((stamp.sec * 10**9 + stamp.nanosec) // TICK_NANOSECONDS)
+
+
+def landmarks_message(landmarks: Array, frame: str, stamp: Time) -> PoseArray:
+    message = PoseArray(poses=[Pose() for _ in landmarks])
+    message.header.frame_id, message.header.stamp = frame, stamp
+    for pose, point in zip(message.poses, landmarks.tolist(), strict=True):
+        pose.position.x, pose.position.y = point
+    return message
+
+
+def landmarks_of(message: PoseArray) -> Array:
+    return np.array([(pose.position.x, pose.position.y) for pose in message.poses]).reshape(-1, 2)
+
+
+def blank_odometry(frame: str, robot: str) -> Odometry:
+    message = Odometry(child_frame_id=f"{robot}/base_link")
+    message.header.frame_id = frame
+    return message
+
+
+def fill_odometry(message: Odometry, stamp: Time, pose: list[float], twist: list[float]) -> Odometry:
+    """Filling a message again is much cheaper than making one. Both lists are x, y, yaw."""
+    place, motion = message.pose.pose, message.twist.twist
+    message.header.stamp = stamp
+    place.position.x, place.position.y, yaw = pose
+    place.orientation.z, place.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+    motion.linear.x, motion.linear.y, motion.angular.z = twist
+    return message
+
+
+def pose_of(message: Odometry) -> Array:
+    """x, y, yaw. A quaternion of zeros has no yaw, and gives NaN."""
+    position, q = message.pose.pose.position, message.pose.pose.orientation
+    sine, cosine = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
+    yaw = math.atan2(sine, cosine) if 0 < math.hypot(sine, cosine) < math.inf else math.nan
+    return np.array([position.x, position.y, yaw])

@@ -1,0 +1,1 @@
+"""Rollouts, evaluation and the training methods."""
