@@ -5,10 +5,10 @@ BIN := $(VENV)/bin
 # The PyPI builds of ROS 2 must never be mixed with a sourced install.
 ifeq ($(ROS_DISTRO),)
 ROS := pypi
-EXTRAS := ros,test,dev
+EXTRAS := ros,pistonball,test,dev
 else
 ROS := $(ROS_DISTRO)
-EXTRAS := test,dev
+EXTRAS := pistonball,test,dev
 VENV_OPTIONS := --system-site-packages
 endif
 
@@ -27,9 +27,11 @@ lint: install
 
 # An editable install leaves out the files that `ros2 launch` looks for, so link to them.
 install: $(VENV)/installed-$(ROS)
-	@mkdir -p $(VENV)/share/swarm $(VENV)/share/ament_index/resource_index/packages
+	@rm -rf $(VENV)/share/swarm
+	@mkdir -p $(VENV)/share/swarm/launch $(VENV)/share/ament_index/resource_index/packages
 	@ln -sfn ../../scripts $(VENV)/lib/swarm
-	@ln -sfn ../../../launch ../../../config ../../../models ../../../package.xml $(VENV)/share/swarm/
+	@ln -s $(addprefix ../../../../,$(wildcard launch/*.launch.py)) $(VENV)/share/swarm/launch/
+	@ln -s ../../../config ../../../models ../../../package.xml $(VENV)/share/swarm/
 	@touch $(VENV)/share/ament_index/resource_index/packages/swarm
 
 $(VENV)/installed-$(ROS): $(VENV)/made-for-$(ROS) setup.py constraints.txt

@@ -48,6 +48,8 @@ setup(
     extras_require={
         # Third-party builds of ROS 2, for a machine without it. Never mix them with an install.
         "ros": ROS_BUILDS,
+        "pettingzoo": ["pettingzoo>=1.24"],
+        "pistonball": ["pettingzoo[butterfly]>=1.24"],
         # The launch_testing plugins of Jazzy work with no later pytest.
         "test": ["hypothesis", "pytest>=7,<8.4"],
         "dev": ["matplotlib", "mypy", "ruff", "types-tqdm"],

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from swarm.training.checkpoint import read_state
+
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
 SWARM = [sys.executable, "-m", "swarm"]
@@ -17,7 +19,9 @@ SEED = 2027
 
 
 def flags(**values: object) -> list[str]:
-    return [word for key, value in values.items() for word in (f"--{key.replace('_', '-')}", str(value))]
+    return [
+        word for key, value in values.items() for word in (f"--{key.replace('_', '-')}", str(value))
+    ]
 
 
 def swarm_json(*arguments: str) -> dict[str, Any]:
@@ -28,7 +32,12 @@ def swarm_json(*arguments: str) -> dict[str, Any]:
 
 def train(task: str, out: Path, **values: object) -> None:
     """Train, or go on where an earlier call stopped."""
-    resume = ["--resume"] if (out.with_suffix(".run") / "checkpoint.safetensors").exists() else []
+    checkpoint = out.with_suffix(".run") / "checkpoint.safetensors"
+    resume = ["--resume"] if checkpoint.exists() else []
+    if resume and out.exists():
+        state = read_state(checkpoint)
+        if state.steps >= (state.settings.steps or sum(s.steps for s in state.recipe.stages.values())):
+            return
     subprocess.run([*SWARM, "train", task, *flags(out=out, **values), *resume], check=True)
 
 
@@ -47,5 +56,28 @@ def publish(page: str, section: str, text: str) -> None:
 
 def machine() -> str:
     info = Path("/proc/cpuinfo").read_text().splitlines()
-    model = next((line.split(":")[1].strip() for line in info if "model name" in line), platform.machine())
+    model = next(
+        (line.split(":")[1].strip() for line in info if "model name" in line), platform.machine()
+    )
     return f"{os.cpu_count()} cores of an {model}, Python {platform.python_version()}"
+
+
+def curve(model: Path, tag: str) -> list[tuple[int, float]]:
+    """(team steps, value) for a figure that training logged."""
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    log = EventAccumulator(str(model.with_suffix(".run")), size_guidance={"scalars": 0}).Reload()
+    return [(event.step, event.value) for event in log.Scalars(tag)]
+
+
+def axes(panels: int, rows: int = 1) -> tuple[Any, list[Any]]:
+    from matplotlib.figure import Figure
+
+    columns = -(-panels // rows)
+    figure = Figure(figsize=(4.2 * columns, 3.2 * rows), layout="constrained", dpi=90)
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(panels)]
+
+
+def save_figure(figure: Any, name: str) -> None:
+    (DOCS / "images").mkdir(exist_ok=True)
+    figure.savefig(DOCS / "images" / name)

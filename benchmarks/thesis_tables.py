@@ -57,7 +57,10 @@ def cells() -> list[Cell]:
     first = [Cell(t, "restricted", n, kind) for t in TASKS for n in (3, 6) for kind in KINDS]
     zero_shot = [Cell(task, links, 5) for task in TASKS for links in LINKS]
     dropout = [Cell("formation", links, 10, dropout=p) for links in LINKS for p in (0.0, 0.5)]
-    grid = [Cell(t, links, n, kind) for links, n, t, kind in itertools.product(LINKS, SIZES, TASKS, KINDS)]
+    grid = [
+        Cell(t, links, n, kind)
+        for links, n, t, kind in itertools.product(LINKS, SIZES, TASKS, KINDS)
+    ]
     return list(dict.fromkeys([*first, *zero_shot, *dropout, *grid]))
 
 
@@ -99,7 +102,9 @@ class Tables:
         for (task, links), figures in THESIS_4_2.items():
             theirs = iter(figure.replace("/", " / ") for figure in figures.split())
             for n in SIZES:
-                pairs = [f"{self.text(Cell(task, links, n, kind))} ({next(theirs)})" for kind in KINDS]
+                pairs = [
+                    f"{self.text(Cell(task, links, n, kind))} ({next(theirs)})" for kind in KINDS
+                ]
                 rows.append([task, links, n, *pairs])
         return table(["Task", "Links", "n", *KINDS], rows)
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from swarm.errors import InputError
 from swarm.files import check_writable
 from swarm.validation import Checked, Integer, Model, Number, UserPath, check, read_yaml
+from swarm.world.pistonball import PISTON_POLICY, PistonSettings
 from swarm.world.scenario import Scenario, read_scenario
 from swarm.world.settings import Seed, WorldSettings
 from swarm.world.trace import MAX_TRACE_BYTES, Trace
@@ -40,13 +41,21 @@ class ViewedPlacement(LocalPlacement):
     rviz: bool = Field(False, description="open RViz on the markers")
 
 
-class EvalSettings(WorldSettings):
+class Scoring(Checked):
     policy: str = Field("relay", description=POLICY_HELP)
     episodes: Integer = Field(1000, ge=1, le=10**8, description="number of episodes")
     seed: Seed = Field(0, description="seed of the starts, the cut links and the noise")
+    as_json: bool = Field(False, alias="json", description="print the result as one JSON object")
+
+
+class PistonEvalSettings(Scoring, PistonSettings):
+    policy: str = PISTON_POLICY
+    episodes: Integer = Field(100, ge=1, le=10**8)
+
+
+class EvalSettings(Scoring, WorldSettings):
     scenario: UserPath | None = Field(None, description="YAML file of starts and landmarks")
     trace: UserPath | None = Field(None, description=".npz file to write every step to")
-    as_json: bool = Field(False, alias="json", description="print the result as one JSON object")
 
     def read_scenario(self) -> Scenario | None:
         return read_scenario(self.scenario) if self.scenario else None
@@ -65,14 +74,20 @@ class SimulatorSettings(EvalSettings):
         if 0 < self.rate < 0.1:
             raise ValueError("rate: should be 0, or at least 0.1")
         for key in ("dropout", "loss", "delay", "leave_step", "join_step"):
-            if self.transport == "peer" and getattr(self, key) != type(self).model_fields[key].default:
+            if (
+                self.transport == "peer"
+                and getattr(self, key) != type(self).model_fields[key].default
+            ):
                 raise ValueError(f"{key}: only the radio transport can simulate this")
         return self
 
 
-class RunSettings(SimulatorSettings, ViewedPlacement):
+class RunSettings(ViewedPlacement, SimulatorSettings):
     processes: Integer | None = Field(
-        None, ge=1, le=24, description="processes for the robots (default: one each, up to 12 robots)"
+        None,
+        ge=1,
+        le=24,
+        description="processes for the robots (default: one each, up to 12 robots)",
     )
 
 
@@ -110,7 +125,9 @@ def merge(model: type[Model], given: dict[str, Any], default_file: Path | None =
 Episodes = TypeVar("Episodes", bound=EvalSettings)
 
 
-def resolve(model: type[Episodes], given: dict[str, Any], default_file: Path | None = None) -> Episodes:
+def resolve(
+    model: type[Episodes], given: dict[str, Any], default_file: Path | None = None
+) -> Episodes:
     """Merge the settings, let a scenario set the sizes, and check the trace's path."""
     settings = merge(model, given, default_file)
     if scenario := settings.read_scenario():

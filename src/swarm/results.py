@@ -4,18 +4,20 @@ import json
 import math
 from typing import Any
 
-from swarm.config import EvalSettings
+from swarm.config import EvalSettings, Scoring
 
 COLUMNS = {
     "task": ("task", "{}"),
     "policy": ("policy", "{}"),
     "n": ("n", "{}"),
     "radius": ("radius", "{}"),
+    "neighbours": ("neighbours", "{}"),
     "dropout": ("dropout", "{:g}"),
     "episodes": ("episodes", "{}"),
     "success_rate": ("solved", "{:.1%}"),
     "mean_steps": ("mean steps", "{:.2f}"),
     "steps_margin": ("+/-", "{:.2f}"),
+    "mean_return": ("return", "{:.1f}"),
     "mean_seconds": ("mean seconds", "{:.1f}"),
     "mean_distance": ("distance", "{:.3f}"),
     "closest_approach": ("closest", "{:.3f}"),
@@ -26,11 +28,12 @@ COLUMNS = {
 }
 
 
-def describe(settings: EvalSettings) -> dict[str, Any]:
-    """What a score is about. JSON has no infinity, so that radius is the string "inf"."""
-    radius = settings.radio_range
-    about = settings.model_dump(include={"task", "policy", "n", "dropout", "seed"})
-    return {**about, "radius": radius if math.isfinite(radius) else "inf"}
+def describe(settings: Scoring) -> dict[str, Any]:
+    """What a score is about. JSON has no infinity, so that range is the string "inf"."""
+    about = settings.model_dump(include={"task", "policy", "n", "dropout", "neighbours", "seed"})
+    if isinstance(settings, EvalSettings):
+        about["radius"] = settings.radio_range
+    return {key: "inf" if value == math.inf else value for key, value in about.items()}
 
 
 def print_results(rows: list[dict[str, Any]], as_json: bool) -> None:
@@ -50,6 +53,7 @@ def _pooled(rows: list[dict[str, Any]]) -> dict[str, Any]:
     episodes = sum(row["episodes"] for row in rows)
     means = {
         key: sum(row[key] * row["episodes"] for row in rows) / episodes
-        for key in ("success_rate", "mean_steps", "mean_distance")
+        for key in rows[0]
+        if key == "success_rate" or key.startswith("mean_")
     }
     return {**means, "episodes": episodes, "results": rows}

@@ -36,7 +36,11 @@ class Checked(BaseModel):
     """Immutable values with no unknown keys and no infinities."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, ser_json_inf_nan="strings", defer_build=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        ser_json_inf_nan="strings",
+        defer_build=True,
     )
 
 

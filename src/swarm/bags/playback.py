@@ -39,7 +39,9 @@ def beats(recording: Recording, robots: list[int], seek: int) -> Iterator[Beat]:
             any_shown |= index >= seek
             yield Beat(tick, scene, new_scene is not None, index >= seek)
     if not any_shown:
-        raise InputError(f"{recording.path}: has no tick to play, for those robots, from tick {seek} on")
+        raise InputError(
+            f"{recording.path}: has no tick to play, for those robots, from tick {seek} on"
+        )
 
 
 def _scene_of(tick: Tick, robots: list[int]) -> Scene | None:

@@ -54,7 +54,9 @@ class Recording:
             try:
                 return catalogue.load_for_acting(str(path), self.card.task)
             except InputError as error:
-                raise InputError(str(error).replace(str(path), f"{self.path}: its model")) from error
+                raise InputError(
+                    str(error).replace(str(path), f"{self.path}: its model")
+                ) from error
 
     @property
     def warning(self) -> str | None:
@@ -66,7 +68,10 @@ class Recording:
         frames: OrderedDict[FrameName, bytes] = OrderedDict()
         pending: deque[dict[int, Receipt]] = deque()
         frames_kept = max(FRAMES_KEPT, 2 * TICKS_OF_GRACE * (self.card.n or 0) * self.card.hops)
-        frame_topic, receipt_topic = self._namespace + topics.FRAMES, self._namespace + topics.RECEIPTS
+        frame_topic, receipt_topic = (
+            self._namespace + topics.FRAMES,
+            self._namespace + topics.RECEIPTS,
+        )
         empty = True
         for topic, data in self._storage:
             if topic == frame_topic:
@@ -77,7 +82,9 @@ class Recording:
                 if len(pending) > TICKS_OF_GRACE:
                     yield _tick(pending.popleft(), frames, at_ragged_end=False)
         if empty:
-            raise InputError(f"{self.path}: holds no tick" + ("; it is cut off" if self.warning else ""))
+            raise InputError(
+                f"{self.path}: holds no tick" + ("; it is cut off" if self.warning else "")
+            )
         ragged = bool(self._storage.cut_off) or not self._storage.is_own
         while pending:
             yield _tick(pending.popleft(), frames, ragged)
@@ -127,17 +134,23 @@ class Recording:
         text = self._payload(data, STRING)
         version = self._parse(Versioned, text).format_version
         if version != BAG_VERSION:
-            raise InputError(f"{self.path}: has format version {version}; this swarm reads {BAG_VERSION}")
+            raise InputError(
+                f"{self.path}: has format version {version}; this swarm reads {BAG_VERSION}"
+            )
         card = self._parse(RunCard, text)
         if card.hand_written and card.hand_written not in catalogue.HAND_WRITTEN:
-            raise InputError(f"{self.path}: needs the policy {card.hand_written!r:.40}, which is unknown")
+            raise InputError(
+                f"{self.path}: needs the policy {card.hand_written!r:.40}, which is unknown"
+            )
         return card
 
     def _payload(self, data: bytes, message_type: str) -> Any:
         try:
             return self._types.deserialize_cdr(data, message_type).data  # type: ignore[attr-defined]
         except (SerdeError, ValueError, IndexError, AssertionError, struct.error) as error:
-            raise InputError(f"{self.path}: a message is not the {message_type} it should be") from error
+            raise InputError(
+                f"{self.path}: a message is not the {message_type} it should be"
+            ) from error
 
     def _parse(self, model: type[Model], text: str) -> Model:
         try:

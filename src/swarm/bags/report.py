@@ -16,7 +16,7 @@ from swarm.errors import InputError
 from swarm.files import replacing
 from swarm.protocol.frame import read_header
 from swarm.protocol.receipt import Receipt, Scene
-from swarm.world.tasks import TASKS
+from swarm.world.tasks import find_task
 
 #: A longer bag is shown at every second tick, or every fourth, and so on. Totals count them all.
 MOST_ROBOT_TICKS = 80_000
@@ -27,7 +27,7 @@ class Digest:
     """What the page shows, gathered tick by tick in bounded memory. Points are in the map."""
 
     def __init__(self, recording: Recording) -> None:
-        self._card, self._task = recording.card, TASKS[recording.card.task]
+        self._card, self._task = recording.card, find_task(recording.card.task)
         self.ticks, self.stride = 0, 1
         self.moments: list[dict[str, Any]] = []
         self._robot_ticks = 0
@@ -53,7 +53,10 @@ class Digest:
         """In a simulation, frames are due from everyone in range. A real robot goes by sequence."""
         if self._card.n:
             for sender, position in positions.items():
-                if sender != receipt.robot and math.dist(position, receipt.position) <= self._card.radius:
+                if (
+                    sender != receipt.robot
+                    and math.dist(position, receipt.position) <= self._card.radius
+                ):
                     self.links[sender, receipt.robot][0] += self._card.hops
         for name in (name for hop in receipt.heard for name in hop):
             key = name[0], receipt.robot

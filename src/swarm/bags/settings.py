@@ -49,14 +49,16 @@ class PlayerSettings(Checked):
     seek: Integer = Field(0, ge=0, description="ticks to skip from the start")
 
 
-class ReplaySettings(PlayerSettings, ViewedPlacement):
+class ReplaySettings(ViewedPlacement, PlayerSettings):
     verify: bool = Field(False, description="recompute every action, with no nodes, and compare")
     policy: str | None = Field(None, description=f"with --verify, another policy: {POLICY_HELP}")
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "ReplaySettings":
         if self.policy and not self.verify:
-            raise ValueError("policy: needs --verify, as recorded frames suit only their own policy")
+            raise ValueError(
+                "policy: needs --verify, as recorded frames suit only their own policy"
+            )
         if self.verify and (self.loop or self.seek or self.rate is not None):
             raise ValueError("verify: takes the whole bag at once, with no rate, loop or seek")
         return self

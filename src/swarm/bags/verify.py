@@ -58,7 +58,9 @@ class Verifier:
             self._work_through(tick)
         if not self._verdict.checked:
             whose = "no robot's" if self._only is None else f"none of robot {self._only}'s"
-            raise InputError(f"{self._recording.path}: holds {whose} ticks from the start of an episode")
+            raise InputError(
+                f"{self._recording.path}: holds {whose} ticks from the start of an episode"
+            )
         return self._verdict
 
     def _work_through(self, tick: Tick) -> None:
@@ -96,7 +98,9 @@ class Verifier:
             self._next_step.pop(robot, None)
             self._verdict.skipped += 1
             if expected not in (None, receipt.step) and not tick.at_ragged_end:
-                self._verdict.add(Difference(receipt.tick, robot, "the tick before is not in the bag"))
+                self._verdict.add(
+                    Difference(receipt.tick, robot, "the tick before is not in the bag")
+                )
             return False
         agent = self._agents[robot]
         if receipt.scene:

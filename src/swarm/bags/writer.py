@@ -82,7 +82,9 @@ class BagWriter:
     def _add(self, writer: Writer, topic: str, message_type: str, stamp: int, data: bytes) -> None:
         if message_type not in self._schemas:
             definition, _ = self._types.generate_msgdef(message_type, ros_version=2)
-            self._schemas[message_type] = writer.register_schema(message_type, "ros2msg", definition.encode())
+            self._schemas[message_type] = writer.register_schema(
+                message_type, "ros2msg", definition.encode()
+            )
         key = topic, message_type
         if key not in self._channels:
             schema, about = self._schemas[message_type], {"offered_qos_profiles": QOS}

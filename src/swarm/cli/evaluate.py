@@ -1,16 +1,21 @@
 """`swarm eval`."""
 
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from swarm.config import EvalSettings, resolve
+from swarm.config import EvalSettings, PistonEvalSettings, merge, resolve
 from swarm.errors import InputError
 from swarm.files import check_writable
 from swarm.policies import catalogue
 from swarm.results import describe, print_results
 from swarm.validation import Checked, Integers, UserPath, check
+from swarm.world.pistonball import PISTONBALL
 from swarm.world.trace import Trace
+
+if TYPE_CHECKING:
+    from swarm.policies.base import Policy
 
 CENTRAL = "central"
 
@@ -25,39 +30,54 @@ class Extras(Checked):
 def run(given: dict[str, Any]) -> int:
     extras = check(Extras, {key: given.pop(key) for key in Extras.model_fields if key in given})
     sizes = [{"n": n} for n in extras.n] if extras.n else [{}]
+    if given["task"] == PISTONBALL:
+        pistons = [merge(PistonEvalSettings, {**given, **size}) for size in sizes]
+        if extras.gif:
+            raise InputError(f"gif: {PISTONBALL} has no animation")
+        print_results([_score(row, _load(row)) for row in pistons], pistons[0].as_json)
+        return 0
     rows = [resolve(EvalSettings, {**given, **size}) for size in sizes]
     if len(rows) > 1 and (rows[0].trace or extras.gif):
         raise InputError("n: a trace or an animation holds one team size")
     if extras.gif:
         check_writable(extras.gif)
-    for settings in rows:
-        if settings.policy != CENTRAL:
-            catalogue.locate(settings.policy, settings.task, settings.n)
-    print_results([_score(settings, extras) for settings in rows], rows[0].as_json)
+    policy = None if rows[0].policy == CENTRAL else _load(rows[0])
+    print_results([_score_and_save(row, policy, extras.gif) for row in rows], rows[0].as_json)
     return 0
 
 
-def _score(settings: EvalSettings, extras: Extras) -> dict[str, Any]:
+def _load(settings: EvalSettings | PistonEvalSettings) -> "Policy[Any]":
+    return catalogue.load_for_acting(settings.policy, settings.task)
+
+
+def _score(
+    settings: EvalSettings | PistonEvalSettings, policy: "Policy[Any] | None", **options: Any
+) -> dict[str, Any]:
     from tqdm import tqdm
 
     from swarm.training.evaluation import evaluate
 
-    policy = None
-    if settings.policy != CENTRAL:
-        policy = catalogue.load_for_acting(settings.policy, settings.task, settings.n)
-    scenario, episodes, seed = settings.read_scenario(), settings.episodes, settings.seed
-    trace = Trace(settings, episodes) if settings.trace else None
+    episodes = settings.episodes
     with tqdm(total=episodes, unit="episode", leave=False, disable=None, delay=1) as bar:
         result = evaluate(
-            policy, settings, episodes, seed, scenario=scenario, trace=trace, on_finished=bar.update
+            policy, settings, episodes, settings.seed, on_finished=bar.update, **options
         )
+    return {**describe(settings), **result.summary()}
+
+
+def _score_and_save(
+    settings: EvalSettings, policy: "Policy[Any] | None", gif: Path | None
+) -> dict[str, Any]:
+    scenario = settings.read_scenario()
+    trace = Trace(settings, settings.episodes) if settings.trace else None
+    row = _score(settings, policy, scenario=scenario, trace=trace)
     if trace and settings.trace:
-        trace.save(settings.trace, episodes)
-    if extras.gif:
+        trace.save(settings.trace, settings.episodes)
+    if gif:
         from swarm.world.animation import EPISODES_SHOWN, write_gif
 
-        shown = min(episodes, EPISODES_SHOWN)
-        film = Trace(settings, shown)
-        evaluate(policy, settings, shown, seed, scenario=scenario, trace=film)
-        write_gif(film, extras.gif)
-    return {**describe(settings), **result.summary()}
+        shown = settings.model_copy(update={"episodes": min(settings.episodes, EPISODES_SHOWN)})
+        film = Trace(shown, shown.episodes)
+        _score(shown, policy, scenario=scenario, trace=film)
+        write_gif(film, gif)
+    return row

@@ -18,6 +18,7 @@ class Command(NamedTuple):
     settings: tuple[str, ...]
 
 
+PISTON_SETTINGS = "swarm.world.pistonball:PistonSettings"
 COMMANDS = {
     "run": Command(
         "run a simulated team on ROS 2 nodes",
@@ -29,13 +30,17 @@ COMMANDS = {
         "score a policy, batched, without ROS",
         "task",
         "swarm.cli.evaluate:run",
-        ("swarm.cli.evaluate:Extras", "swarm.config:EvalSettings"),
+        ("swarm.cli.evaluate:Extras", "swarm.config:EvalSettings", PISTON_SETTINGS),
     ),
     "train": Command(
         "train a model, without ROS",
         "task",
         "swarm.cli.train:run",
-        ("swarm.training.settings:TrainSettings", "swarm.world.settings:WorldSettings"),
+        (
+            "swarm.training.settings:TrainSettings",
+            "swarm.world.settings:WorldSettings",
+            PISTON_SETTINGS,
+        ),
     ),
     "import": Command(
         "convert a checkpoint of the thesis's authors",

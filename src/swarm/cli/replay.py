@@ -22,8 +22,7 @@ def _verify(settings: ReplaySettings) -> int:
     from swarm.bags.verify import Verifier
     from swarm.policies.catalogue import load_for_acting
 
-    card = recording.card
-    other = load_for_acting(settings.policy, card.task, card.n) if settings.policy else None
+    other = load_for_acting(settings.policy, recording.card.task) if settings.policy else None
     verdict = Verifier(recording, other, settings.robot).run()
     if recording.warning:
         print(f"swarm: {recording.warning}", file=sys.stderr)
@@ -32,7 +31,9 @@ def _verify(settings: ReplaySettings) -> int:
         print(f"all {verdict.checked} actions match{skipped}")
         return 0
     print(f"first mismatch: {verdict.first[0]}", *verdict.first[1:], sep="\n  then ")
-    robots = ", ".join(f"robot {robot}: {count}" for robot, count in sorted(verdict.by_robot.items()))
+    robots = ", ".join(
+        f"robot {robot}: {count}" for robot, count in sorted(verdict.by_robot.items())
+    )
     print(f"{verdict.by_robot.total()} of {verdict.checked} differ{skipped} ({robots})")
     return 1
 

@@ -59,7 +59,9 @@ class Cell:
         a, b = normals[..., first, :], normals[..., second, :]
         cross = a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
         across = limits[..., first, None] * b - limits[..., second, None] * a
-        on_two = across[..., ::-1] * [1, -1] / np.where(np.abs(cross) < 1e-6, np.inf, cross)[..., None]
+        on_two = (
+            across[..., ::-1] * [1, -1] / np.where(np.abs(cross) < 1e-6, np.inf, cross)[..., None]
+        )
         plain = np.stack([wanted, np.zeros_like(wanted)], -2)
         candidates = np.concatenate([plain, on_one, on_two], -2)
         allowed = (candidates @ normals.swapaxes(-1, -2) <= limits[..., None, :] + 1e-9).all(-1)

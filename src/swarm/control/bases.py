@@ -8,7 +8,7 @@ from swarm.control.settings import BasesSettings
 from swarm.control.site import Site
 from swarm.errors import InputError
 from swarm.world.arrays import Array, distances
-from swarm.world.tasks import TASKS
+from swarm.world.tasks import find_task
 
 CONTROL_SECONDS = 0.05
 #: Starts and targets are at least this far apart.
@@ -16,7 +16,9 @@ SPACING = 0.5
 ATTEMPTS = 2000
 
 
-def move(poses: Array, commands: Array, settings: BasesSettings, seconds: float) -> tuple[Array, Array]:
+def move(
+    poses: Array, commands: Array, settings: BasesSettings, seconds: float
+) -> tuple[Array, Array]:
     """The poses after `seconds`, and the part of the commands that this drive can follow."""
     followed = commands * [1, settings.drive == "holonomic", 1]
     turn = followed[..., 2] * seconds
@@ -35,7 +37,7 @@ class Course:
     """Starts, and one set of landmarks after another."""
 
     def __init__(self, settings: BasesSettings, episode: int = 0) -> None:
-        self._settings, self._task = settings, TASKS[settings.task]
+        self._settings, self._task = settings, find_task(settings.task)
         self._rng = np.random.default_rng([settings.seed, episode])
         self._spacing = max(SPACING, least_spacing(settings) + 0.05)
 

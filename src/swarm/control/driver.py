@@ -11,7 +11,7 @@ from swarm.protocol.inbox import Inbox
 from swarm.protocol.receipt import Receipt
 from swarm.protocol.topics import SIMULATION
 from swarm.world.arrays import Array
-from swarm.world.tasks import TASKS
+from swarm.world.tasks import find_task
 
 #: A robot that has just started listens this long, so that it knows who is near before it moves.
 LISTEN_SECONDS = 3.0
@@ -22,8 +22,10 @@ MAX_SPEED_READ = 1000.0
 
 
 class Driver:
-    def __init__(self, settings: RealRobotSettings, inbox: Inbox, gives_goals: bool, now: float) -> None:
-        self._settings, self._inbox, self._task = settings, inbox, TASKS[settings.task]
+    def __init__(
+        self, settings: RealRobotSettings, inbox: Inbox, gives_goals: bool, now: float
+    ) -> None:
+        self._settings, self._inbox, self._task = settings, inbox, find_task(settings.task)
         self.gives_goals = gives_goals
         self._pilot = Pilot(settings)
         self._started = self._steered = now
@@ -40,7 +42,9 @@ class Driver:
         self._seen_from: dict[tuple[int, int], tuple[float, Array]] = {}
 
     def set_odometry(self, frame: str, pose: Array, body_velocity: Array, now: float) -> None:
-        if not (np.abs(pose).max() <= MAX_POSITION / 2 and np.abs(body_velocity).max() <= MAX_SPEED_READ):
+        if not (
+            np.abs(pose).max() <= MAX_POSITION / 2 and np.abs(body_velocity).max() <= MAX_SPEED_READ
+        ):
             self._pose_fault = "odometry is not finite"
             return
         if origin := self._settings.odom_origin:
@@ -52,7 +56,9 @@ class Driver:
     def set_landmarks(self, frame: str, landmarks: Array) -> bool:
         """Whether they are new. Then `site` is the new one, or None if they cannot be used."""
         frame = frame.lstrip("/")
-        same = frame == self.map_frame and np.array_equal(landmarks, self._landmarks, equal_nan=True)
+        same = frame == self.map_frame and np.array_equal(
+            landmarks, self._landmarks, equal_nan=True
+        )
         if same or frame == SIMULATION:
             return False
         self.map_frame, self._landmarks = frame, landmarks
@@ -132,7 +138,9 @@ class Driver:
             key = peer.header.sender, peer.header.boot
             before = self._seen_from.get(key)
             heard_since = not before or before[0] != peer.last_heard or self._pose_fault
-            seen_from[key] = (peer.last_heard, self.pose[:2]) if heard_since else self._seen_from[key]
+            seen_from[key] = (
+                (peer.last_heard, self.pose[:2]) if heard_since else self._seen_from[key]
+            )
         self._seen_from = seen_from
         return Neighbours(
             np.array([(peer.header.x, peer.header.y) for peer in peers]).reshape(-1, 2),

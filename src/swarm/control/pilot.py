@@ -77,13 +77,18 @@ class Pilot:
         error = np.arctan2(body[..., 1], body[..., 0]) * (speed > 1e-4)
         size = np.abs(error)
         stoppable = np.sqrt(settings.max_turn_acceleration * size)
-        turn = np.sign(error) * np.minimum(np.minimum(TURN_GAIN * size, stoppable), settings.max_turn_rate)
+        turn = np.sign(error) * np.minimum(
+            np.minimum(TURN_GAIN * size, stoppable), settings.max_turn_rate
+        )
         forward = speed * np.maximum(np.cos(error), 0) ** 3
         return np.stack([forward, 0 * forward], -1), turn
 
     def _ramp(self, linear: Array, turn: Array, seconds: float) -> Array:
         settings, change = self.settings, linear - self.command[..., :2]
-        most, most_turn = settings.max_acceleration * seconds, settings.max_turn_acceleration * seconds
+        most, most_turn = (
+            settings.max_acceleration * seconds,
+            settings.max_turn_acceleration * seconds,
+        )
         small = (_length(change) <= most)[..., None]
         linear = np.where(small, linear, self.command[..., :2] + most * _unit(change))
         turn = np.clip(turn, self.command[..., 2] - most_turn, self.command[..., 2] + most_turn)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from swarm.config import POLICY_HELP, ViewedPlacement, Placement
+from swarm.config import POLICY_HELP, Placement, ViewedPlacement
 from swarm.validation import Checked, Integer, Number, Numbers, UserPath
 from swarm.world.settings import MAX_LANDMARKS, MAX_ROBOTS, Hops, Radius, Seed, TaskName
 
@@ -39,9 +39,6 @@ class TeamSettings(DriveSettings):
 
 class RealRobotSettings(TeamSettings):
     id: Integer = Field(ge=0, lt=2**16, description="this robot's number, from 0")
-    n: Integer | None = Field(
-        None, ge=1, description="team size; only picks among models made for one size each"
-    )
     odom_origin: Numbers | None = Field(
         None,
         min_length=3,
@@ -54,7 +51,7 @@ class RealRobotSettings(TeamSettings):
     record: UserPath | None = Field(None, description="new folder to record a bag in")
 
 
-class DeploySettings(RealRobotSettings, Placement):
+class DeploySettings(Placement, RealRobotSettings):
     pass
 
 
@@ -71,5 +68,5 @@ class BasesSettings(DriveSettings):
     as_json: bool = Field(False, alias="json", description="print the result as one JSON object")
 
 
-class RehearsalSettings(BasesSettings, TeamSettings, ViewedPlacement):
+class RehearsalSettings(ViewedPlacement, BasesSettings, TeamSettings):
     robots: bool = Field(True, description="start the robots' nodes too; off to start your own")

@@ -4,9 +4,9 @@ import numpy as np
 
 from swarm.control.avoidance import least_spacing
 from swarm.control.settings import DriveSettings
+from swarm.errors import InputError
 from swarm.protocol.frame import MAX_POSITION
 from swarm.protocol.receipt import Scene
-from swarm.errors import InputError
 from swarm.world.arrays import Array, distances
 from swarm.world.dynamics import DIRECTIONS, Dynamics
 from swarm.world.expert import CLEARANCE
@@ -22,9 +22,13 @@ class Site:
     def __init__(self, task: Task, landmarks: Array, settings: DriveSettings) -> None:
         """landmarks: [count, 2], in the map."""
         if task.landmark_count not in (None, len(landmarks)):
-            raise Unsuitable(f"{task.name} takes {task.landmark_count} landmarks, not {len(landmarks)}")
+            raise Unsuitable(
+                f"{task.name} takes {task.landmark_count} landmarks, not {len(landmarks)}"
+            )
         if len(landmarks) > MAX_LANDMARKS:
-            raise Unsuitable(f"{len(landmarks)} landmarks are more than the limit of {MAX_LANDMARKS}")
+            raise Unsuitable(
+                f"{len(landmarks)} landmarks are more than the limit of {MAX_LANDMARKS}"
+            )
         if not np.abs(landmarks).max() <= MAX_POSITION:
             raise Unsuitable("a landmark is not finite, or is absurdly far away")
         self._task, self._settings = task, settings
@@ -89,7 +93,9 @@ class Shadow:
         self._mean = self._held = position
 
     def follow(self, action: int) -> Array:
-        self.position, self.velocity = Dynamics().step(self.position, self.velocity, DIRECTIONS[action])
+        self.position, self.velocity = Dynamics().step(
+            self.position, self.velocity, DIRECTIONS[action]
+        )
         self._mean = self._mean + self.SMOOTHING * (self.position - self._mean)
         if np.linalg.norm(self._mean - self._held) > self.DEADBAND:
             self._held = self._mean

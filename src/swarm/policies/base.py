@@ -80,6 +80,11 @@ class Policy(nn.Module, ABC, Generic[State]):
         self._probe: Tensor
         self.register_buffer("_probe", torch.zeros(0), persistent=False)
 
+    @classmethod
+    def options_for(cls, task: str) -> dict[str, Any]:
+        """The options of the architecture that follow from the task."""
+        return {}
+
     def fresh_memory(self, teams: int, robots: int) -> Memory:
         """Tensors of [teams, robots, ...] that last between ticks. They start as zeros."""
         return {}

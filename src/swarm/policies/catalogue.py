@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from swarm.errors import InputError
 from swarm.files import share_directory
+from swarm.plugins import installed
 from swarm.policies.model_file import ModelCard, read_card, write_tensors
 from swarm.validation import check
 
@@ -18,15 +19,21 @@ HAND_WRITTEN = {
     "gossip": "swarm.policies.gossip:Gossip",
     "gossip-drift": "swarm.policies.gossip:DriftingGossip",
 }
-LEARNED = {"relay": "swarm.policies.relay:Relay", "thesis": "swarm.policies.thesis:Thesis"}
-SUFFIX = ".safetensors"
+LEARNED = {
+    "relay": "swarm.policies.relay:Relay",
+    "thesis": "swarm.policies.thesis:Thesis",
+    "no-comm": "swarm.policies.slides:NoComm",
+    "comm-vector": "swarm.policies.slides:CommVector",
+    "comm-attention": "swarm.policies.slides:CommAttention",
+    **installed("policies"),
+}
 
 
-def locate(policy: str, task: str, n: int | None = None) -> str:
+def locate(policy: str, task: str) -> str:
     """A hand-written policy's name, or the path of a model for `task`."""
     if policy in HAND_WRITTEN:
         return policy
-    path = _shipped(policy, task, n) if policy in LEARNED else Path(policy).expanduser()
+    path = _shipped(policy, task) if policy in LEARNED else Path(policy).expanduser()
     if not path.exists():
         names = ", ".join([*LEARNED, *HAND_WRITTEN])
         raise InputError(f"policy: {policy!r} is neither a model file nor one of {names}")
@@ -38,33 +45,28 @@ def locate(policy: str, task: str, n: int | None = None) -> str:
     return str(path.absolute())
 
 
-def _shipped(policy: str, task: str, n: int | None) -> Path:
-    """The model for every team size if there is one, or else the one for the nearest size."""
-    folder = share_directory() / "models"
-    if (general := folder / f"{policy}_{task}{SUFFIX}").exists():
-        return general
-    sized = {int(p.stem.split("_")[-1]): p for p in folder.glob(f"{policy}_{task}_[0-9]*{SUFFIX}")}
-    if not sized:
+def _shipped(policy: str, task: str) -> Path:
+    path = share_directory() / "models" / f"{policy}_{task}.safetensors"
+    if not path.exists():
         raise InputError(
             f"policy: no {policy} model is shipped for {task}; "
             f"make one with: swarm train {task} --policy {policy} --out MODEL"
         )
-    if n is None:
-        raise InputError(f"policy: {policy} has one {task} model for each team size; set n")
-    return sized[min(sorted(sized), key=lambda size: abs(size - n))]
+    return path
 
 
 def build(name: str, task: str, options: dict[str, Any], source: object = None) -> "Policy[Any]":
     """A policy with fresh weights."""
     kind = resolve_name({**HAND_WRITTEN, **LEARNED}[name])
+    options = {**kind.options_for(task), **options}
     policy: Policy[Any] = kind(task, check(kind.architecture_type, options, source))
     return policy
 
 
-def load(policy: str, task: str, n: int | None = None) -> "Policy[Any]":
+def load(policy: str, task: str) -> "Policy[Any]":
     from safetensors.torch import load_file
 
-    where = locate(policy, task, n)
+    where = locate(policy, task)
     if where in HAND_WRITTEN:
         return build(where, task, {})
     card = read_card(Path(where))
@@ -73,19 +75,23 @@ def load(policy: str, task: str, n: int | None = None) -> "Policy[Any]":
         loaded.load_state_dict(weights)
     except RuntimeError as error:
         cause = str(error).splitlines()[1].strip()
-        raise InputError(f"{where}: the weights do not fit the architecture: {cause:.200}") from error
+        raise InputError(
+            f"{where}: the weights do not fit the architecture: {cause:.200}"
+        ) from error
     for key, value in loaded.state_dict().items():
         if not value.isfinite().all():
             raise InputError(f"{where}: the weights of {key} are not finite")
     return loaded
 
 
-def load_for_acting(policy: str, task: str, n: int | None = None) -> "Policy[Any]":
+def load_for_acting(policy: str, task: str) -> "Policy[Any]":
+    locate(policy, task)  # a wrong name is refused before the wait for torch
+
     import torch
 
     # A robot's sums are too small to gain from threads, and it shares the cores with others.
     torch.set_num_threads(1)
-    return load(policy, task, n).for_acting()
+    return load(policy, task).for_acting()
 
 
 def save(policy: "Policy[Any]", path: Path, command: str, seed: int | None) -> None:

@@ -56,7 +56,9 @@ def _convert(theirs: dict[str, Tensor]) -> Thesis:
             joined = weights.flatten(0, 1).T if part == "W_out" else weights.mT.flatten(0, 1)
             ours[f"{layer}.{OUR_MATRICES[part]}.weight"] = joined
         else:
-            ours[f"{layer}.{part}"] = weights[THEIR_ACTIONS] if layer == "policy_head.2" else weights
+            ours[f"{layer}.{part}"] = (
+                weights[THEIR_ACTIONS] if layer == "policy_head.2" else weights
+            )
     # Their input has the velocity before the position.
     ours["encoder.weight"] = ours["encoder.weight"][:, [2, 3, 0, 1, *range(4, inputs)]]
     policy = Thesis(TASK_BY_INPUTS[inputs], architecture)

@@ -87,7 +87,10 @@ class Relay(TablePolicy):
 
     def fresh_memory(self, teams: int, robots: int) -> Memory:
         # The plan is the last goal, the share of the team known then, and the ticks so far.
-        return {**super().fresh_memory(teams, robots), "plan": self.tensor(np.zeros((teams, robots, 4)))}
+        return {
+            **super().fresh_memory(teams, robots),
+            "plan": self.tensor(np.zeros((teams, robots, 4))),
+        }
 
     def encode(self, observation: Observation, memory: Memory) -> TableState:
         goal, share, ticks = memory["plan"].split([2, 1, 1], -1)
@@ -149,7 +152,9 @@ class Relay(TablePolicy):
         offsets = as_array(waypoints - observation.positions)
         steering = steering_advice(offsets, as_array(observation.velocities), self.dynamics)
         logits = self.policy_head(self._motion(waypoints, observation))
-        steering_loss = functional.cross_entropy(logits.flatten(0, 1), self.tensor(steering).flatten(0, 1))
+        steering_loss = functional.cross_entropy(
+            logits.flatten(0, 1), self.tensor(steering).flatten(0, 1)
+        )
         return whereabouts_loss + detour_loss + steering_loss
 
     def _value(self, inputs: Tensor) -> Tensor:
@@ -175,7 +180,9 @@ class Relay(TablePolicy):
         city, power = 0.5 + 0.5 * np.tanh(3 * blend), 1 + 2 * np.exp(min(2 * log_power, 1.0))
         # Single precision is safe here, as each entry is computed on its own, in any batch.
         dx, dy = gaps(estimates.astype(np.float32), targets.astype(np.float32))
-        apart = float(city) * (np.abs(dx) + np.abs(dy)) + float(1 - city) * np.sqrt(dx * dx + dy * dy)
+        apart = float(city) * (np.abs(dx) + np.abs(dy)) + float(1 - city) * np.sqrt(
+            dx * dx + dy * dy
+        )
         return np.minimum(apart, 1e4) ** float(power) * weights.astype(np.float32)[..., None]
 
     @staticmethod

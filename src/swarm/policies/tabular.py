@@ -6,10 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from swarm.errors import InputError
 from swarm.policies import table
 from swarm.policies.base import Architecture, Decision, Memory, Observation, Policy
 from swarm.world.arrays import Array, assign, distances, pick
-from swarm.world.tasks import TASKS
+from swarm.world.pistonball import PISTONBALL
+from swarm.world.tasks import find_task
 
 MAX_TARGETS = 128
 
@@ -44,8 +46,12 @@ class TablePolicy(Policy[TableState]):
     gives_goals = True
 
     def __init__(self, task: str, architecture: Architecture, payload_width: int) -> None:
+        if task == PISTONBALL:
+            raise InputError(
+                f"policy: {self.name} is for robots that drive to targets, not for {task}"
+            )
         super().__init__(task, architecture)
-        self.rules = TASKS[task]
+        self.rules = find_task(task)
         self.message_width = table.KEY_WIDTH + payload_width
         #: Ticks of silence after which a teammate counts as gone.
         self.max_age = self.rules.patience
@@ -69,7 +75,9 @@ class TablePolicy(Policy[TableState]):
     def teammates(self, state: TableState) -> Teammates:
         return Teammates(*table.known_first(state.table, state.own, self.max_age))
 
-    def targets(self, state: TableState, team: Teammates, whereabouts: Array) -> tuple[Array, Array]:
+    def targets(
+        self, state: TableState, team: Teammates, whereabouts: Array
+    ) -> tuple[Array, Array]:
         """The points that each robot sees as open, [teams, robots, points, 2], and their count."""
         landmarks = as_array(state.observation.landmarks)[:, None]
         points, counts = self.rules.targets(landmarks, whereabouts, team.counts)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from swarm.policies.base import Decision, Memory, Observation, Policy
 from swarm.world.arrays import Array, distances
+from swarm.world.environment import Environment
 from swarm.world.world import World
 
 #: The most frames that a robot takes in during one hop. It prefers the nearest senders.
@@ -92,18 +93,14 @@ class Teams:
         self._in_flight = deque((said[teams] for said in self._in_flight), self._delay)
 
 
-def observe(policy: Policy[Any], world: World) -> tuple[Observation, Array]:
+def observe(policy: Policy[Any], world: Environment) -> tuple[Observation, Array]:
     """What each robot senses now, and whose frames it will take in."""
-    teams, robots = world.positions.shape[:2]
-    policy.dynamics = world.settings.dynamics
-    own = np.concatenate([world.sensed_positions, world.sensed_velocities], -1)
-    observation = Observation(
-        ids=torch.arange(robots).expand(teams, -1),
-        clocks=torch.tensor(world.steps)[:, None].expand(-1, robots),
-        own=policy.tensor(own),
-        landmarks=policy.tensor(world.landmarks.copy()),
-    )
-    heard = world.deliveries
+    own, heard = world.sensed(), world.deliveries
+    teams, robots = own.shape[:2]
+    if isinstance(world, World):
+        policy.dynamics = world.settings.dynamics
     if robots > MAX_SENDERS:
         heard = nearest_senders(heard, distances(own[..., :2], own[..., :2])[:, None])
-    return observation, heard
+    ids, clocks = torch.arange(robots).expand(teams, -1), torch.tensor(world.steps)[:, None]
+    landmarks = policy.tensor(world.landmarks.copy())
+    return Observation(ids, clocks.expand(-1, robots), policy.tensor(own), landmarks), heard

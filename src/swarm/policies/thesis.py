@@ -1,13 +1,14 @@
 """The agent-entity graph network of Agarwal's thesis (CMU-RI-TR-19-10, sections 3.1 to 3.3)."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from swarm.errors import InputError
 from swarm.policies.base import Advice, Architecture, Decision, Memory, Observation, Policy
 from swarm.policies.layers import (
     attend,
@@ -18,6 +19,7 @@ from swarm.policies.layers import (
 )
 from swarm.validation import Integer
 from swarm.world.dynamics import ACTION_COUNT
+from swarm.world.pistonball import LOCAL_FEATURES, PISTON_ACTIONS, PISTONBALL
 
 AttentionKind = Literal["mha", "exp", "uniform"]
 
@@ -116,6 +118,16 @@ class Thesis(Policy[ThesisState]):
         self.message_width = self._key_width + width
         self._folded: tuple[LandmarkWeights | None, HopWeights] | None = None
 
+    @classmethod
+    def options_for(cls, task: str) -> dict[str, Any]:
+        if task != PISTONBALL:
+            return {}
+        return {
+            "observation_size": LOCAL_FEATURES,
+            "actions": PISTON_ACTIONS,
+            "attend_to_landmarks": False,
+        }
+
     def train(self, mode: bool = True) -> "Thesis":
         self._folded = None
         return super().train(mode)
@@ -127,6 +139,8 @@ class Thesis(Policy[ThesisState]):
         self._folded = None if torch.is_grad_enabled() else folded
         landmark_weights, hop_weights = folded
         own = observation.own
+        if own.shape[-1] != self.architecture.observation_size:
+            raise InputError("observation: the thesis policy cannot take this one")
         offsets = observation.landmarks[:, None] - observation.positions[:, :, None]
         if self.architecture.appended_landmarks:
             own = torch.cat([own, offsets.flatten(2)], -1)
@@ -161,7 +175,9 @@ class Thesis(Policy[ThesisState]):
         loss = super().imitation_loss(observation, decision, advice)
         if self.architecture.goal_head:
             offsets = advice.goals - observation.positions
-            loss = loss + 4 * functional.smooth_l1_loss(decision.workings.float(), offsets, beta=0.1)
+            loss = loss + 4 * functional.smooth_l1_loss(
+                decision.workings.float(), offsets, beta=0.1
+            )
         return loss
 
     def _scores(self, state: ThesisState, keys: Tensor, heard: Tensor) -> Tensor:

@@ -81,7 +81,9 @@ class Agent:
         for slot, frame in zip(messages[0], everyone, strict=True):
             slot[: len(frame.rows)] = frame.rows
         heard = torch.ones(1, 1, len(everyone), dtype=torch.bool)
-        self._state = self.policy.listen(self._state, torch.from_numpy(messages).to(self._dtype), heard)
+        self._state = self.policy.listen(
+            self._state, torch.from_numpy(messages).to(self._dtype), heard
+        )
 
     def distances_to(self, frames: Sequence[Frame]) -> Array:
         positions = np.array([(frame.header.x, frame.header.y) for frame in frames]).reshape(-1, 2)

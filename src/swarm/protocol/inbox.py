@@ -66,7 +66,9 @@ class Inbox:
         shared = set()
         for peer in self.live(now):
             other = first.setdefault(peer.header.sender, peer)
-            overlap = min(peer.last_heard, other.last_heard) - max(peer.first_heard, other.first_heard)
+            overlap = min(peer.last_heard, other.last_heard) - max(
+                peer.first_heard, other.first_heard
+            )
             if peer.header.sender == self._robot or (other is not peer and overlap > 0):
                 shared.add(peer.header.sender)
         return shared

@@ -33,7 +33,8 @@ class BasesNode(SwarmNode):
         self._commanded = np.full(settings.n, -math.inf)
         self._landmarks: Any = None
         self._episodes = self._solved = self._collisions = 0
-        self._seconds, self._closest, self._touching = 0.0, math.inf, False
+        self._seconds = self._longest = 0.0
+        self._closest, self._touching = math.inf, False
         self.due = self._moved = self._began = time.monotonic()
         self._log_due = self.due + WAITING_LOG_SECONDS
 
@@ -44,7 +45,9 @@ class BasesNode(SwarmNode):
             publisher = self.create_publisher(Odometry, topics.odom(robot), wire.best_effort(1))
             self._odometry.append((publisher, wire.blank_odometry(MAP, topics.robot_name(robot))))
             callback = partial(self._on_command, robot)
-            self.create_subscription(command_type, topics.cmd_vel(robot), callback, wire.reliable(1))
+            self.create_subscription(
+                command_type, topics.cmd_vel(robot), callback, wire.reliable(1)
+            )
 
     def wake(self, now: float) -> None:
         self.due = now + CONTROL_SECONDS
@@ -52,7 +55,9 @@ class BasesNode(SwarmNode):
         seconds, self._moved = min(now - self._moved, COMMAND_TIMEOUT), now
         self._poses, twists = move(self._poses, self._commands, self.settings, seconds)
         stamp = self.get_clock().now().to_msg()
-        for (publisher, message), pose, twist in zip(self._odometry, self._poses, twists, strict=True):
+        for (publisher, message), pose, twist in zip(
+            self._odometry, self._poses, twists, strict=True
+        ):
             publisher.publish(wire.fill_odometry(message, stamp, pose.tolist(), twist.tolist()))
         self._watch_for_contact()
         if self._landmarks is None:
@@ -67,6 +72,7 @@ class BasesNode(SwarmNode):
                 "episodes": self._episodes,
                 "success_rate": self._solved / self._episodes,
                 "mean_seconds": self._seconds / self._episodes,
+                "longest_seconds": self._longest,
                 "closest_approach": self._closest if self.settings.n > 1 else None,
                 "collisions": self._collisions,
             }
@@ -94,10 +100,13 @@ class BasesNode(SwarmNode):
             self.get_logger().info(f"waiting for {', '.join(map(topics.robot_name, absent))}")
 
     def _judge(self, now: float) -> None:
-        solved, seconds = self._course.solved(self._poses, self._commands, self._landmarks), now - self._began
+        solved, seconds = (
+            self._course.solved(self._poses, self._commands, self._landmarks),
+            now - self._began,
+        )
         if solved or seconds > self.settings.episode_seconds:
             self._episodes, self._solved = self._episodes + 1, self._solved + solved
-            self._seconds += seconds
+            self._seconds, self._longest = self._seconds + seconds, max(self._longest, seconds)
             outcome = f"solved in {seconds:.1f} s" if solved else "failed"
             self.get_logger().info(f"episode {self._episodes}: {outcome}")
             self.finished = 0 < self.settings.episodes <= self._episodes
@@ -106,5 +115,6 @@ class BasesNode(SwarmNode):
 
     def _next_landmarks(self, now: float) -> None:
         self._landmarks, self._began = self._course.landmarks(), now
+        self.get_logger().info(f"episode {self._episodes + 1}: new landmarks")
         stamp = self.get_clock().now().to_msg()
         self._landmark_publisher.publish(wire.landmarks_message(self._landmarks, MAP, stamp))

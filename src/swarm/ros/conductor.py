@@ -25,7 +25,9 @@ CHECK_SECONDS = 0.5
 class Conductor(SwarmNode, ABC):
     """A subclass calls `begin_episode` and `begin_tick`, and is called back when each is over."""
 
-    def conduct(self, robots: Iterable[int], helpers: Iterable[str], rate: float, waits: bool) -> None:
+    def conduct(
+        self, robots: Iterable[int], helpers: Iterable[str], rate: float, waits: bool
+    ) -> None:
         """`helpers` must say once that they are ready. If it `waits`, no robot is ever late."""
         self._period, self._waits = 1 / rate if rate else 0.0, waits
         self._odometry = {
@@ -57,7 +59,9 @@ class Conductor(SwarmNode, ABC):
     def begin_episode(self, landmarks: Array) -> None:
         """The robots forget all they knew, and say when they have."""
         self._unready |= {f"{topics.robot_name(robot)} {self.tick}" for robot in self._odometry}
-        self._landmarks.publish(wire.landmarks_message(landmarks, topics.SIMULATION, wire.stamp_of(self.tick)))
+        self._landmarks.publish(
+            wire.landmarks_message(landmarks, topics.SIMULATION, wire.stamp_of(self.tick))
+        )
         self._watchdog.feed()
         self.due = time.monotonic() + CHECK_SECONDS
 
@@ -80,7 +84,9 @@ class Conductor(SwarmNode, ABC):
             self._await_episode(now)
         elif self._waits and self._expected - self._receipts.keys():
             if self._watchdog.expired(now, SILENCE_SECONDS):
-                raise SwarmError(f"{self.suspects(self._expected - self._receipts.keys())} stopped answering")
+                raise SwarmError(
+                    f"{self.suspects(self._expected - self._receipts.keys())} stopped answering"
+                )
         elif now < self._next_tick:
             self.due = min(self.due, self._next_tick)
         else:
@@ -99,7 +105,9 @@ class Conductor(SwarmNode, ABC):
         elif self._watchdog.expired(now, SILENCE_SECONDS if self.tick else START_SECONDS):
             # The radio and the recorder wait for the robots, so a missing robot explains them.
             robots = {name for name in waiting if name.startswith("robot_")}
-            names = ", ".join(sorted(waiting if waiting >= self._everyone else robots or waiting, key=_natural))
+            names = ", ".join(
+                sorted(waiting if waiting >= self._everyone else robots or waiting, key=_natural)
+            )
             raise SwarmError(f"{names} {'stopped answering' if self.tick else 'never started'}")
         elif not self._unready:
             self.due = now + MATCH_SECONDS

@@ -14,7 +14,9 @@ DROP_REASONS = ("cut short", "oversized", "not finite", "repeated", "out of orde
 class Diagnostics:
     def __init__(self, node: Node, robot: int, inbox: Inbox) -> None:
         self._node, self._name, self._inbox = node, topics.robot_name(robot), inbox
-        self._publisher = node.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, wire.reliable(10))
+        self._publisher = node.create_publisher(
+            DiagnosticArray, topics.DIAGNOSTICS, wire.reliable(10)
+        )
         self.due = 0.0
         self.missed_deadlines = 0
         #: Why the robot is holding still, if it is.
@@ -45,7 +47,9 @@ class Diagnostics:
             "missed deadlines": self.missed_deadlines,
             **{f"dropped: {reason}": inbox.dropped[reason] for reason in DROP_REASONS},
         }
-        level, text = (DiagnosticStatus.WARN, self.holding) if self.holding else (DiagnosticStatus.OK, "ok")
+        level, text = (
+            (DiagnosticStatus.WARN, self.holding) if self.holding else (DiagnosticStatus.OK, "ok")
+        )
         if self._shared:
             level, text = DiagnosticStatus.ERROR, f"two robots have id {min(self._shared)}"
         return DiagnosticStatus(

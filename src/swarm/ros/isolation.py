@@ -24,7 +24,11 @@ class Claim:
 def claim(team: Team) -> Claim:
     if team.reach == "network":
         return Claim({})
-    local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+    local = {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+    }
     if os.environ.get("ROS_DISTRO") == "humble":
         local["ROS_LOCALHOST_ONLY"] = "1"
     usual = _usual_domain()
@@ -32,7 +36,9 @@ def claim(team: Team) -> Claim:
     for domain in {"local": [usual, *others], "apart": others, "shared": [usual]}[team.reach]:
         if lock := _lock(domain, team.namespace):
             notice = f"to keep clear of other swarms, this run has ROS_DOMAIN_ID={domain}"
-            return Claim({**local, "ROS_DOMAIN_ID": str(domain)}, notice if domain != usual else None, lock)
+            return Claim(
+                {**local, "ROS_DOMAIN_ID": str(domain)}, notice if domain != usual else None, lock
+            )
     raise SwarmError("another simulation is running there; set another namespace or ROS_DOMAIN_ID")
 
 

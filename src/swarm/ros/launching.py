@@ -44,7 +44,9 @@ def launch_description(plan: str, **fixed: str) -> LaunchDescription:
             launch.logging.get_logger("swarm").error(str(error))
             raise SystemExit(error.exit_status) from None
 
-    arguments = [DeclareLaunchArgument(n, default_value="", description=t) for n, t in described.items()]
+    arguments = [
+        DeclareLaunchArgument(n, default_value="", description=t) for n, t in described.items()
+    ]
     return LaunchDescription([*arguments, OpaqueFunction(function=start)])
 
 
@@ -81,7 +83,11 @@ def _ask(*arguments: str) -> Any:
 def _actions(team: Team, claimed: Claim, started: str) -> list[Any]:
     if claimed.notice:
         launch.logging.get_logger("swarm").info(claimed.notice)
-    environment = {**claimed.environment, LAUNCHER_VARIABLE: str(os.getpid()), "SWARM_STARTED_AT": started}
+    environment = {
+        **claimed.environment,
+        LAUNCHER_VARIABLE: str(os.getpid()),
+        "SWARM_STARTED_AT": started,
+    }
 
     def node(spec: NodeSpec) -> Node:
         def on_exit(event: Any, context: LaunchContext) -> Any:
@@ -107,7 +113,9 @@ def _actions(team: Team, claimed: Claim, started: str) -> list[Any]:
             on_exit=on_exit,
         )
 
-    viewer = [ExecuteProcess(cmd=team.rviz, additional_env=claimed.environment)] if team.rviz else []
+    viewer = (
+        [ExecuteProcess(cmd=team.rviz, additional_env=claimed.environment)] if team.rviz else []
+    )
     return [*map(node, team.nodes), *viewer]
 
 

@@ -42,7 +42,9 @@ class Markers:
         if links is not None:
             points["links"] = robots[np.argwhere(np.triu(links)).ravel()]
         sizes = {"landmarks": 0.1, "robots": 2 * robot_radius}
-        markers = [self._marker(frame, name, p, sizes.get(name, LINE_WIDTH)) for name, p in points.items()]
+        markers = [
+            self._marker(frame, name, p, sizes.get(name, LINE_WIDTH)) for name, p in points.items()
+        ]
         self._publisher.publish(MarkerArray(markers=markers))
 
     def _marker(self, frame: str, name: str, points: Array, size: float) -> Marker:

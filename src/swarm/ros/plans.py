@@ -15,7 +15,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarm.bags.settings import PlayerSettings, ReplaySettings, check_new_bag
-from swarm.config import LocalPlacement, RunSettings, SimulatorSettings, ViewedPlacement, merge, resolve
+from swarm.config import (
+    LocalPlacement,
+    RunSettings,
+    SimulatorSettings,
+    ViewedPlacement,
+    merge,
+    resolve,
+)
 from swarm.control.settings import (
     BasesSettings,
     DeploySettings,
@@ -32,6 +39,7 @@ from swarm.ros.settings import RadioSettings, RecorderSettings
 from swarm.ros.team import NodeSpec, Reach, Team
 from swarm.training.checkpoint import plan_run
 from swarm.training.settings import TrainSettings
+from swarm.world.pistonball import PistonSettings
 from swarm.world.settings import WorldSettings
 
 #: On the local machine only about 32 processes find each other, and each costs start-up time.
@@ -46,8 +54,10 @@ def simulation(given: dict[str, Any]) -> Team:
         check_new_bag(settings.record)
     viewer = _rviz(settings, topics.SIMULATION)
     robot = {
-        **settings.model_dump(include={"task", "hops", "rate", "transport", "acceleration", "velocity_kept"}),
-        "policy": _checked_policy(settings.policy, settings.task, settings.n),
+        **settings.model_dump(
+            include={"task", "hops", "rate", "transport", "acceleration", "velocity_kept"}
+        ),
+        "policy": _checked_policy(settings.policy, settings.task),
         "simulated": True,
     }
     nodes = [NodeSpec("simulator", "simulator", _parameters(settings, SimulatorSettings))]
@@ -65,8 +75,10 @@ def real_robot(given: dict[str, Any]) -> Team:
     settings = merge(DeploySettings, given)
     if settings.record:
         check_new_bag(settings.record)
-    _checked_policy(settings.policy, settings.task, settings.n)
-    node = NodeSpec("robot", topics.robot_name(settings.id), _parameters(settings, RealRobotSettings))
+    _checked_policy(settings.policy, settings.task)
+    node = NodeSpec(
+        "robot", topics.robot_name(settings.id), _parameters(settings, RealRobotSettings)
+    )
     return Team([node], settings.namespace, "network", endless=True)
 
 
@@ -79,8 +91,10 @@ def rehearsal(given: dict[str, Any]) -> Team:
     viewer = _rviz(settings, "map")
     nodes = [NodeSpec("bases", "bases", _parameters(settings, BasesSettings))]
     if settings.robots:
-        policy = _checked_policy(settings.policy, settings.task, settings.n)
-        nodes += _robots(list(range(settings.n)), {**_parameters(settings, TeamSettings), "policy": policy})
+        policy = _checked_policy(settings.policy, settings.task)
+        nodes += _robots(
+            list(range(settings.n)), {**_parameters(settings, TeamSettings), "policy": policy}
+        )
     reach = _reach(settings, "apart" if settings.robots else "shared")
     return Team(nodes, settings.namespace, reach, not settings.episodes, rviz=viewer)
 
@@ -101,7 +115,10 @@ def replay(given: dict[str, Any]) -> Team:
         **asdict(scene.dynamics),
         **{"simulated": True, "rate": 0.0, "bag": str(settings.bag)},
     }
-    nodes = [NodeSpec("player", "player", _parameters(settings, PlayerSettings)), *_robots(robots, robot)]
+    nodes = [
+        NodeSpec("player", "player", _parameters(settings, PlayerSettings)),
+        *_robots(robots, robot),
+    ]
     return Team(nodes, settings.namespace, _reach(settings), settings.loop, rviz=viewer)
 
 
@@ -122,7 +139,7 @@ PLANS: dict[str, tuple[Callable[[dict[str, Any]], Team], tuple[type[BaseModel], 
     "robot": (real_robot, (DeploySettings,)),
     "rehearse": (rehearsal, (RehearsalSettings,)),
     "replay": (replay, (PlayerSettings, ViewedPlacement)),
-    "train": (training, (TrainSettings, WorldSettings, LocalPlacement)),
+    "train": (training, (TrainSettings, WorldSettings, PistonSettings, LocalPlacement)),
 }
 
 
@@ -131,16 +148,24 @@ def _parameters(settings: BaseModel, model: type[BaseModel]) -> dict[str, Any]:
     return {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
 
 
-def _checked_policy(policy: str, task: str, n: int | None) -> str:
-    where = catalogue.locate(policy, task, n)
+def _checked_policy(policy: str, task: str) -> str:
+    where = catalogue.locate(policy, task)
     catalogue.load_for_acting(where, task)
     return where
 
 
-def _robots(ids: list[int], parameters: dict[str, Any], processes: int | None = None) -> list[NodeSpec]:
-    usual = len(ids) if len(ids) <= MOST_ROBOT_PROCESSES else min(os.cpu_count() or 1, MOST_ROBOT_PROCESSES)
+def _robots(
+    ids: list[int], parameters: dict[str, Any], processes: int | None = None
+) -> list[NodeSpec]:
+    usual = (
+        len(ids)
+        if len(ids) <= MOST_ROBOT_PROCESSES
+        else min(os.cpu_count() or 1, MOST_ROBOT_PROCESSES)
+    )
     count = min(processes or usual, len(ids))
-    groups = [ids[index * len(ids) // count : (index + 1) * len(ids) // count] for index in range(count)]
+    groups = [
+        ids[index * len(ids) // count : (index + 1) * len(ids) // count] for index in range(count)
+    ]
     return [
         NodeSpec("robot", topics.robot_name(group[0]), {**parameters, "id": group[0]})
         if len(group) == 1

@@ -31,7 +31,9 @@ class PlayerNode(Conductor):
         }
         self._frames = self.create_publisher(UInt8MultiArray, topics.FRAMES, wire.SENT)
         # A robot waits until somebody listens to its frames.
-        self.create_subscription(UInt8MultiArray, topics.FRAMES, lambda _: None, wire.kept(1), raw=True)
+        self.create_subscription(
+            UInt8MultiArray, topics.FRAMES, lambda _: None, wire.kept(1), raw=True
+        )
         self._beats = self._every_pass()
         self._played = self._differing = 0
         rate = card.rate or 10.0 if settings.rate is None else settings.rate
@@ -51,7 +53,9 @@ class PlayerNode(Conductor):
     def close(self) -> None:
         if self._recording.warning:
             self.get_logger().warning(self._recording.warning)
-        print(f"replayed {self._played} actions on live nodes; {self._differing} differ", flush=True)
+        print(
+            f"replayed {self._played} actions on live nodes; {self._differing} differ", flush=True
+        )
 
     def _every_pass(self) -> Iterator[Beat]:
         yield from beats(self._recording, self._live, self.settings.seek)
@@ -72,7 +76,9 @@ class PlayerNode(Conductor):
         tick, live = self._beat.tick, [r for r in self._beat.tick.receipts if r.robot in self._live]
         for receipt in live:
             for hop, names in enumerate(receipt.heard):
-                bundle = Bundle(self.tick, hop, [tick.frames[name] for name in names if name in tick.frames])
+                bundle = Bundle(
+                    self.tick, hop, [tick.frames[name] for name in names if name in tick.frames]
+                )
                 self._inboxes[receipt.robot].publish(wire.bytes_message(bundle.encode()))
         self.begin_tick({r.robot: list(r.observation) for r in live}, paced=self._beat.shown)
         if self._beat.shown:

@@ -32,7 +32,9 @@ def main(executable: str) -> NoReturn:
     sys.exit(run(executable, sys.argv, {}, stop))
 
 
-def run(executable: str, arguments: list[str], parameters: dict[str, Any], stop: StopRequest) -> int:
+def run(
+    executable: str, arguments: list[str], parameters: dict[str, Any], stop: StopRequest
+) -> int:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -42,7 +44,9 @@ def run(executable: str, arguments: list[str], parameters: dict[str, Any], stop:
     nodes: list[SwarmNode] = []
     try:
         if not stop():
-            first = resolve_name(EXECUTABLES[executable])(parameter_overrides=as_parameters(parameters))
+            first = resolve_name(EXECUTABLES[executable])(
+                parameter_overrides=as_parameters(parameters)
+            )
             nodes = [first, *first.companions]
             try:
                 _spin(nodes, stop)

@@ -31,7 +31,9 @@ class RadioNode(SwarmNode):
         self._hop, self._began = 0, 0.0
         self._watchdog = Watchdog()
         self._inboxes = [
-            self.create_publisher(UInt8MultiArray, topics.inbox(robot), wire.kept(2 * self.settings.hops + 1))
+            self.create_publisher(
+                UInt8MultiArray, topics.inbox(robot), wire.kept(2 * self.settings.hops + 1)
+            )
             for robot in range(self.settings.n)
         ]
         self.create_subscription(UInt8MultiArray, topics.FRAMES, self._on_frame, wire.FROM_EVERYONE)
@@ -88,7 +90,9 @@ class RadioNode(SwarmNode):
                 self.due = min(deadline, now + CHECK_SECONDS)
                 return
             on_air = sorted(self._frames.get((tick - settings.delay, hop), {}).items())
-            for inbox, hears in zip(self._inboxes, self._links.deliveries[hop].tolist(), strict=True):
+            for inbox, hears in zip(
+                self._inboxes, self._links.deliveries[hop].tolist(), strict=True
+            ):
                 bundle = Bundle(tick, hop, [data for sender, data in on_air if hears[sender]])
                 inbox.publish(wire.bytes_message(bundle.encode()))
             self._hop += 1

@@ -43,7 +43,7 @@ class RealBody:
 
     @staticmethod
     def load_policy(settings: RealRobotSettings) -> Policy[Any]:
-        return catalogue.load_for_acting(settings.policy, settings.task, settings.n)
+        return catalogue.load_for_acting(settings.policy, settings.task)
 
     def __init__(self, node: "RobotNode") -> None:
         settings: RealRobotSettings = node.settings
@@ -62,13 +62,19 @@ class RealBody:
         self.due = self._next_tick = self._next_command = now
 
         command_type = Twist if settings.cmd_vel_type == "Twist" else TwistStamped
-        self._commands = node.create_publisher(command_type, topics.cmd_vel(settings.id), wire.reliable(1))
-        node.create_subscription(Odometry, topics.odom(settings.id), self._on_odometry, wire.best_effort(1))
+        self._commands = node.create_publisher(
+            command_type, topics.cmd_vel(settings.id), wire.reliable(1)
+        )
+        node.create_subscription(
+            Odometry, topics.odom(settings.id), self._on_odometry, wire.best_effort(1)
+        )
         # No one subscription hears both what was latched earlier and what is not latched at all.
         for qos in (wire.kept(1), wire.reliable(1)):
             self._subscribe(PoseArray, topics.LANDMARKS, self._on_landmarks, qos)
             self._subscribe(Bool, topics.ESTOP, self._on_estop, qos)
-        self._subscribe(Bool, topics.ESTOP, lambda m: m.data and self._on_estop(m), wire.best_effort(1))
+        self._subscribe(
+            Bool, topics.ESTOP, lambda m: m.data and self._on_estop(m), wire.best_effort(1)
+        )
 
     def wake(self, now: float) -> None:
         if now >= self._next_command:
@@ -77,7 +83,9 @@ class RealBody:
         if now >= self._next_tick:
             period = 1 / self._settings.rate
             missed = int((now - self._next_tick) / period)
+            # Skipped ticks keep their numbers, so that a bag shows the gap.
             self._node.diagnostics.missed_deadlines += missed if self._tick else 0
+            self._tick += missed
             self._next_tick += (missed + 1) * period
             self._start_tick(now)
         self.due = min(self._next_tick, self._next_command)
@@ -98,7 +106,9 @@ class RealBody:
 
     def _subscribe(self, message_type: type, topic: str, callback: Any, qos: Any) -> None:
         no_mismatch_warnings = SubscriptionEventCallbacks(use_default_callbacks=False)
-        self._node.create_subscription(message_type, topic, callback, qos, event_callbacks=no_mismatch_warnings)
+        self._node.create_subscription(
+            message_type, topic, callback, qos, event_callbacks=no_mismatch_warnings
+        )
 
     def _start_tick(self, now: float) -> None:
         driver, node, hops = self._driver, self._node, self._settings.hops
@@ -108,13 +118,21 @@ class RealBody:
             span = HOPS_SHARE / self._settings.rate
             deadlines = [now + span * (hop + 1) / hops for hop in range(hops)]
             node.finish_tick()
-            node.start_tick(self._tick, self._clock + self._tick, driver.observation(), position, deadlines)
+            node.start_tick(
+                self._tick, self._clock + self._tick, driver.observation(), position, deadlines
+            )
         elif not driver.lost(now):
             node.send(node.agent.announce(self._tick, position))
         if driver.site and not driver.lost(now):
             goals = None if driver.goal is None else driver.goal[None]
             landmarks = driver.site.to_map(driver.site.landmarks)
-            self._markers.show(driver.map_frame, driver.pose[None, :2], landmarks, goals, self._settings.robot_radius)
+            self._markers.show(
+                driver.map_frame,
+                driver.pose[None, :2],
+                landmarks,
+                goals,
+                self._settings.robot_radius,
+            )
 
     def _drive(self, now: float) -> None:
         command, reason = self._driver.command(now)
@@ -135,12 +153,21 @@ class RealBody:
         self.record(topics.cmd_vel(self._settings.id), message)
 
     def _on_odometry(self, message: Odometry) -> None:
-        stamp, frame = (message.header.stamp.sec, message.header.stamp.nanosec), message.header.frame_id
+        stamp, frame = (
+            (message.header.stamp.sec, message.header.stamp.nanosec),
+            message.header.frame_id,
+        )
         # A driver that repeats its last reading, stamp and all, has nothing new to say.
         if frame == topics.SIMULATION or stamp == self._stamp != (0, 0):
             return
-        self._stamp, self._base_frame, speed = stamp, message.child_frame_id, message.twist.twist.linear
-        self._driver.set_odometry(frame, wire.pose_of(message), np.array([speed.x, speed.y]), time.monotonic())
+        self._stamp, self._base_frame, speed = (
+            stamp,
+            message.child_frame_id,
+            message.twist.twist.linear,
+        )
+        self._driver.set_odometry(
+            frame, wire.pose_of(message), np.array([speed.x, speed.y]), time.monotonic()
+        )
         self.record(topics.odom(self._settings.id), message)
 
     def _on_landmarks(self, message: PoseArray) -> None:

@@ -45,7 +45,9 @@ class RobotNode(SwarmNode):
                 UInt8MultiArray, topics.inbox(settings.id), self._on_bundle, wire.SENT
             )
         else:
-            self._source = self.create_subscription(UInt8MultiArray, topics.FRAMES, self._on_frame, heard)
+            self._source = self.create_subscription(
+                UInt8MultiArray, topics.FRAMES, self._on_frame, heard
+            )
         self.body = body(self)
         self.due = 0.0
 
@@ -124,7 +126,10 @@ class RobotNode(SwarmNode):
     def _arrivals(self) -> list[Frame]:
         hop = self.agent.hop
         if self.settings.transport == "radio":
-            bundled, now = self._bundles.pop(hop).frames if self._hop_is_complete() else [], time.monotonic()
+            bundled, now = (
+                self._bundles.pop(hop).frames if self._hop_is_complete() else [],
+                time.monotonic(),
+            )
             accepted = (self.inbox.accept(data, now, check_order=False) for data in bundled)
             return [frame for frame in accepted if frame]
         frames = self.inbox.take(hop)

@@ -15,12 +15,18 @@ from swarm.ros import wire
 
 
 def announce_run(
-    node: Node, settings: SimulatorSettings | RealRobotSettings, swarm: str, radius: float, n: int | None
+    node: Node,
+    settings: SimulatorSettings | RealRobotSettings,
+    swarm: str,
+    radius: float,
+    n: int | None,
 ) -> list[tuple[str, Any]]:
     """Gives the topics and messages that it published."""
-    where = catalogue.locate(settings.policy, settings.task, settings.n)
+    where = catalogue.locate(settings.policy, settings.task)
     is_hand_written = where in catalogue.HAND_WRITTEN
-    shown = settings.model_dump(mode="json", exclude={"record", "trace", "as_json"}, exclude_none=True)
+    shown = settings.model_dump(
+        mode="json", exclude={"record", "trace", "as_json"}, exclude_none=True
+    )
     card = RunCard(
         task=settings.task,
         hand_written=where if is_hand_written else "",

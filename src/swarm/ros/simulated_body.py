@@ -44,7 +44,9 @@ class SimulatedBody:
         self._early: Odometry | None = None
         self._ready = node.create_publisher(String, topics.READY, wire.kept(1))
         node.create_subscription(PoseArray, topics.LANDMARKS, self._on_landmarks, wire.kept(1))
-        node.create_subscription(Odometry, topics.odom(self._settings.id), self._on_odometry, wire.SENT)
+        node.create_subscription(
+            Odometry, topics.odom(self._settings.id), self._on_odometry, wire.SENT
+        )
 
     def wake(self, now: float) -> None:
         """Tell the simulator that this episode can start, once frames can get through."""
@@ -56,7 +58,9 @@ class SimulatedBody:
         )
         self.due = math.inf if self._connected else now + MATCH_SECONDS
         if self._connected:
-            self._ready.publish(String(data=f"{topics.robot_name(self._settings.id)} {self._first_tick}"))
+            self._ready.publish(
+                String(data=f"{topics.robot_name(self._settings.id)} {self._first_tick}")
+            )
 
     def act(self, receipt: Receipt) -> None:
         """The simulator reads the receipt itself."""
@@ -72,7 +76,9 @@ class SimulatedBody:
             return
         self._node.finish_tick()
         dynamics = Dynamics(self._settings.acceleration, self._settings.velocity_kept)
-        self._node.agent.reset(Scene(landmarks=wire.landmarks_of(message).tolist(), dynamics=dynamics))
+        self._node.agent.reset(
+            Scene(landmarks=wire.landmarks_of(message).tolist(), dynamics=dynamics)
+        )
         self._first_tick = wire.tick_of(message.header.stamp)
         self.due = self._node.due = 0.0
         # A bag player does not wait for the robot to be ready, so its odometry can come first.
@@ -84,7 +90,11 @@ class SimulatedBody:
         if not self._node.agent.scene:
             self._early = message
             return
-        tick, hops, rate = wire.tick_of(message.header.stamp), self._settings.hops, self._settings.rate
+        tick, hops, rate = (
+            wire.tick_of(message.header.stamp),
+            self._settings.hops,
+            self._settings.rate,
+        )
         place, speed = message.pose.pose.position, message.twist.twist.linear
         now, period = time.monotonic(), HOPS_SHARE / rate if rate else math.inf
         deadlines = [now + period * (hop + 1) / hops for hop in range(hops)]

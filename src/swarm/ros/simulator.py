@@ -20,7 +20,8 @@ from swarm.ros.conductor import Conductor
 from swarm.ros.run_card import announce_run
 from swarm.ros.settings import SILENCE_SECONDS
 from swarm.world.dynamics import COAST
-from swarm.world.trace import Tally, Trace
+from swarm.world.tally import Tally
+from swarm.world.trace import Trace
 from swarm.world.world import World
 
 STATUS_SECONDS = 0.1
@@ -136,12 +137,16 @@ class SimulatorNode(Conductor):
         dead = np.flatnonzero(self._silent_ticks > SILENCE_SECONDS * settings.rate)
         if len(dead):
             names = ("radio" if k == settings.n else topics.robot_name(k) for k in dead)
-            raise SwarmError(f"{', '.join(names)} stopped answering, or cannot keep up with the rate")
+            raise SwarmError(
+                f"{', '.join(names)} stopped answering, or cannot keep up with the rate"
+            )
 
     def _show(self, world: World, receipts: dict[int, Receipt]) -> None:
         goals = [receipts[robot].goal for robot in sorted(receipts)]
         shown = np.array(goals) if len(goals) == self.settings.n and None not in goals else None
-        self.markers.show(topics.SIMULATION, world.positions[0], world.landmarks[0], shown, links=world.links[0])
+        self.markers.show(
+            topics.SIMULATION, world.positions[0], world.landmarks[0], shown, links=world.links[0]
+        )
         if self._live and self.tick_began >= self._status_due:
             self._status_due = self.tick_began + STATUS_SECONDS
             print(

@@ -28,7 +28,9 @@ class TrainerNode(SwarmNode):
         self.show_settings(self.settings)
         self._trainer, self._stop = Trainer(plan_run(self.settings)), threading.Event()
         self._publisher = self.create_publisher(String, topics.TRAINING, wire.kept(1))
-        self._run = ThreadPoolExecutor(1).submit(self._trainer.run, self._stop.is_set, lambda _: None)
+        self._run = ThreadPoolExecutor(1).submit(
+            self._trainer.run, self._stop.is_set, lambda _: None
+        )
         self.due = self._log_due = 0.0
 
     def wake(self, now: float) -> None:

@@ -69,7 +69,9 @@ def blank_odometry(frame: str, robot: str) -> Odometry:
     return message
 
 
-def fill_odometry(message: Odometry, stamp: Time, pose: list[float], twist: list[float]) -> Odometry:
+def fill_odometry(
+    message: Odometry, stamp: Time, pose: list[float], twist: list[float]
+) -> Odometry:
     """Filling a message again is much cheaper than making one. Both lists are x, y, yaw."""
     place, motion = message.pose.pose, message.twist.twist
     message.header.stamp = stamp

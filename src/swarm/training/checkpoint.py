@@ -84,7 +84,9 @@ def _resumed(settings: TrainSettings) -> RunState:
     given = settings.given()
     for key, value in given.items():
         if key not in FREE_ON_RESUME and str(value) != str(before.get(key)):
-            raise InputError(f"{key}: the run in {settings.run_folder} has {before.get(key)}, not {value}")
+            raise InputError(
+                f"{key}: the run in {settings.run_folder} has {before.get(key)}, not {value}"
+            )
     kept = {key: value for key, value in state.given.items() if key != "overwrite"}
     command = state.command
     if any(given[key] != before[key] for key in given.keys() & {"minutes", "steps"}):

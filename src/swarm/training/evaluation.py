@@ -12,11 +12,14 @@ from swarm.policies.base import Policy
 from swarm.policies.team import Teams, observe
 from swarm.protocol.frame import HEADER_BYTES
 from swarm.world.arrays import Array
+from swarm.world.environment import Environment, Purpose
 from swarm.world.expert import central_plan, steering_costs
+from swarm.world.kinds import AnySettings, make
+from swarm.world.pistonball import PistonSettings
 from swarm.world.scenario import Scenario
-from swarm.world.settings import WorldSettings
-from swarm.world.trace import Tally, Trace
-from swarm.world.world import Purpose, World
+from swarm.world.tally import Tally
+from swarm.world.trace import Trace
+from swarm.world.world import World
 
 #: Every robot holds a robots-by-targets matrix. This many entries at once stay in the CPU's cache.
 ENTRIES_AT_ONCE = 300_000
@@ -36,7 +39,7 @@ class Evaluation:
 
 def evaluate(
     policy: Policy[Any] | None,
-    settings: WorldSettings,
+    settings: AnySettings,
     episodes: int,
     seed: int,
     *,
@@ -48,15 +51,14 @@ def evaluate(
 ) -> Evaluation:
     """With no policy, the central expert drives. `alter` tampers with messages, for ablations."""
     result = Evaluation()
-    entries = settings.n**2 * max(settings.n, settings.landmark_count) * (1 + settings.delay)
-    batch = min(max(ENTRIES_AT_ONCE // entries, 1), MAX_TEAMS_AT_ONCE)
+    batch = _teams_at_once(settings)
     for first in range(0, episodes, batch):
         numbers = range(first, min(first + batch, episodes))
-        world = World(settings, seed, numbers, scenario, purpose)
+        world = make(settings, seed, numbers, purpose, scenario)
         teams = Teams(policy, len(numbers), settings.n, settings.delay) if policy else None
         while len(world.episodes):
             actions = _act(teams, world, result, alter) if teams else _central_actions(world)
-            if trace:
+            if trace and isinstance(world, World):
                 trace.step(world, actions)
             else:
                 world.step(actions)
@@ -71,20 +73,28 @@ def evaluate(
     return result
 
 
+def _teams_at_once(settings: AnySettings) -> int:
+    if isinstance(settings, PistonSettings):
+        return 1 if settings.observation == "pixels" else 32
+    entries = settings.n**2 * max(settings.n, settings.landmark_count) * (1 + settings.delay)
+    return min(max(ENTRIES_AT_ONCE // entries, 1), MAX_TEAMS_AT_ONCE)
+
+
 @torch.no_grad()
 def _act(
-    teams: Teams, world: World, result: Evaluation, alter: Callable[[Tensor], Tensor] | None
+    teams: Teams, world: Environment, result: Evaluation, alter: Callable[[Tensor], Tensor] | None
 ) -> Array:
     decision = teams.tick(teams.moment(*observe(teams.policy, world)), alter)
     actions = decision.logits.argmax(-1).numpy(force=True)
     result.robot_ticks += actions.size
-    for said in teams.said:
+    for said in filter(Tensor.numel, teams.said):
         rows = np.count_nonzero(np.abs(said.float().numpy(force=True)) @ np.ones(said.shape[-1]))
         result.bytes_sent += actions.size * HEADER_BYTES + 4 * said.shape[-1] * int(rows)
     return actions
 
 
-def _central_actions(world: World) -> Array:
+def _central_actions(world: Environment) -> Array:
+    assert isinstance(world, World)
     team = slice(None) if world.settings.leave_step is None else slice(-1)
     goals = world.positions.copy()
     goals[:, team] = central_plan(

@@ -14,9 +14,9 @@ from swarm.errors import InputError
 from swarm.training.evaluation import evaluate
 from swarm.training.method import Method, Round
 from swarm.training.recipe import EvolutionStage
-from swarm.world.settings import WorldSettings
-from swarm.world.trace import Tally
-from swarm.world.world import Purpose
+from swarm.world.environment import Purpose
+from swarm.world.kinds import AnySettings
+from swarm.world.tally import Tally
 
 #: No one world moves the weights by more than a change of this share in its cost would.
 MOST_SWAY = 0.08
@@ -37,7 +37,10 @@ class Evolution(Method[EvolutionStage]):
         for _ in range(self.stage.worlds):
             settings, seed, change = round_.settings(), round_.seed(), torch.randn_like(centre)
             # Both signs play the same episodes, so that their luck cancels.
-            both = [self._play(centre + sign * self.stage.noise * change, settings, seed) for sign in (1, -1)]
+            both = [
+                self._play(centre + sign * self.stage.noise * change, settings, seed)
+                for sign in (1, -1)
+            ]
             more, less = map(self._log_cost, both)
             gradient += min(max(more - less, -MOST_SWAY), MOST_SWAY) * change
             steps += sum(tally.steps for tally in both)
@@ -48,7 +51,7 @@ class Evolution(Method[EvolutionStage]):
         self.step(max_norm=1.0)
         return steps, {"cost": math.exp(sum(costs) / len(costs))}
 
-    def _play(self, weights: Tensor, settings: WorldSettings, seed: int) -> Tally:
+    def _play(self, weights: Tensor, settings: AnySettings, seed: int) -> Tally:
         self._set(weights)
         episodes = math.ceil(self.stage.robots / settings.n)
         return evaluate(self.policy, settings, episodes, seed, purpose=Purpose.TRAINING).tally

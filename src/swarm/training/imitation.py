@@ -7,7 +7,7 @@ import torch
 from swarm.policies.team import think
 from swarm.training.method import Method, Round
 from swarm.training.recipe import ImitationStage
-from swarm.training.rollout import Experience, collect, minibatches
+from swarm.training.rollout import Experience, minibatches
 
 #: Muon suits hidden matrices. Thin ones, such as inputs and heads, stay with AdamW.
 MUON_MIN_SIDE = 32
@@ -44,8 +44,4 @@ class Imitation(Method[ImitationStage]):
         settings, stage = round_.settings(), self.stage
         horizon = min(settings.max_steps, MAX_HORIZON)
         teams = math.ceil(math.ceil(stage.robots / settings.n) * stage.minibatches / horizon)
-        with self.autocast():
-            world = round_.world(settings, teams)
-            return collect(
-                self.policy, world, horizon, expert=self.recipe.expert_cost, rewarded=False
-            )
+        return self.collect(settings, round_.seed(), teams, horizon, advised=True, rewarded=False)

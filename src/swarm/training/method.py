@@ -13,8 +13,9 @@ from swarm.errors import SwarmError
 from swarm.policies.base import Policy
 from swarm.training import parallel
 from swarm.training.recipe import Recipe, Stage
-from swarm.world.settings import WorldSettings
-from swarm.world.world import Purpose, World
+from swarm.training.rollout import Experience, collect
+from swarm.world.environment import Purpose
+from swarm.world.kinds import AnySettings, make
 
 StageType = TypeVar("StageType", bound=Stage)
 
@@ -24,18 +25,15 @@ class Round:
     """A round starts from new worlds and its own seed, so a resumed run repeats an unbroken one."""
 
     rng: np.random.Generator
-    draw_settings: Callable[[np.random.Generator], WorldSettings]
+    draw_settings: Callable[[np.random.Generator], AnySettings]
     #: How much of this stage is done, from 0 to 1.
     progress: float
 
-    def settings(self) -> WorldSettings:
+    def settings(self) -> AnySettings:
         return self.draw_settings(self.rng)
 
     def seed(self) -> int:
         return int(self.rng.integers(2**63))
-
-    def world(self, settings: WorldSettings, teams: int) -> World:
-        return World(settings, self.seed(), range(teams), purpose=Purpose.TRAINING)
 
 
 class Method(ABC, Generic[StageType]):
@@ -68,6 +66,23 @@ class Method(ABC, Generic[StageType]):
         native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
         wanted = precision == "bfloat16" or (precision == "auto" and native)
         return torch.autocast(device, torch.bfloat16, enabled=wanted)
+
+    def collect(
+        self,
+        settings: AnySettings,
+        seed: int,
+        teams: int,
+        steps: int,
+        *,
+        advised: bool,
+        rewarded: bool,
+    ) -> Experience:
+        world = make(settings, seed, range(teams), Purpose.TRAINING)
+        expert = self.recipe.expert_cost if advised else None
+        with self.autocast():
+            return collect(
+                self.policy, world, steps, settings.delay, expert=expert, rewarded=rewarded
+            )
 
     def descend(self, loss: Tensor, max_norm: float) -> None:
         loss.backward()

@@ -7,7 +7,7 @@ import numpy as np
 from swarm.errors import InputError
 from swarm.training.recipe import Recipe
 from swarm.validation import check
-from swarm.world.settings import WorldSettings
+from swarm.world.kinds import AnySettings, settings_type
 
 
 class Mixture:
@@ -23,12 +23,12 @@ class Mixture:
     def sizes(self) -> list[int]:
         return [self._recipe.n[self.level]] if self._recipe.curriculum else self._recipe.n
 
-    def draw(self, rng: np.random.Generator) -> WorldSettings:
+    def draw(self, rng: np.random.Generator) -> AnySettings:
         world = self._recipe.worlds[rng.choice(len(self._chances), p=self._chances)]
         choices = self._choices(world, self.sizes)
         return self._settings({key: c[rng.integers(len(c))] for key, c in choices.items()})
 
-    def for_evaluation(self) -> WorldSettings:
+    def for_evaluation(self) -> AnySettings:
         """The first choices of the first world, with the largest team now in training."""
         first = {key: c[0] for key, c in self._choices(self._recipe.worlds[0], self.sizes).items()}
         return self._settings({**first, "n": max(self.sizes)})
@@ -42,8 +42,8 @@ class Mixture:
         values = {"n": sizes, **{key: value for key, value in world.items() if key != "weight"}}
         return {key: v if isinstance(v, list) and v else [v] for key, v in values.items()}
 
-    def _settings(self, values: dict[str, Any]) -> WorldSettings:
-        return check(WorldSettings, {**values, "task": self._task})
+    def _settings(self, values: dict[str, Any]) -> AnySettings:
+        return check(settings_type(self._task), {**values, "task": self._task})
 
     def _check_every_choice(self) -> None:
         for world in self._recipe.worlds:

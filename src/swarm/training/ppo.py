@@ -9,7 +9,7 @@ from swarm.policies.base import Advice
 from swarm.policies.team import Moment, think
 from swarm.training.method import Method, Round
 from swarm.training.recipe import PpoStage
-from swarm.training.rollout import Outcome, collect, minibatches
+from swarm.training.rollout import Outcome, minibatches
 
 FIGURES = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction")
 
@@ -50,12 +50,14 @@ class Ppo(Method[PpoStage]):
 
     def _collect(self, round_: Round) -> tuple[Batch, dict[str, float]]:
         stage = self.stage
-        world = round_.world(round_.settings(), stage.teams)
-        expert = self.recipe.expert_cost if stage.imitation_weight else None
-        with self.autocast():
-            experience = collect(self.policy, world, stage.horizon, expert=expert, rewarded=True)
+        size, advised = (stage.teams, stage.horizon), bool(stage.imitation_weight)
+        experience = self.collect(
+            round_.settings(), round_.seed(), *size, advised=advised, rewarded=True
+        )
         assert experience.outcome
-        outcome = experience.outcome._replace(rewards=experience.outcome.rewards * stage.reward_scale)
+        outcome = experience.outcome._replace(
+            rewards=experience.outcome.rewards * stage.reward_scale
+        )
         advantages = estimate_advantages(outcome, stage.discount, stage.gae_lambda)
         returns = advantages + outcome.values
         standardised = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-5)
@@ -86,7 +88,9 @@ class Ppo(Method[PpoStage]):
         else:
             loss = policy_loss + stage.value_weight * value_loss - stage.entropy_weight * entropy
             if batch.advice:
-                imitation = self.policy.imitation_loss(batch.moments.observation, decision, batch.advice)
+                imitation = self.policy.imitation_loss(
+                    batch.moments.observation, decision, batch.advice
+                )
                 loss = loss + stage.imitation_weight * imitation
             self.descend(loss, stage.max_gradient_norm)
         with torch.no_grad():

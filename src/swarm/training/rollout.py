@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from swarm.errors import InputError
 from swarm.policies.base import Advice, Policy
 from swarm.policies.team import Moment, Teams, observe, think
+from swarm.world.environment import Environment
 from swarm.world.expert import central_plan, look_ahead, steering_advice
 from swarm.world.world import World
 
@@ -27,7 +29,9 @@ def combine(function: Callable[[list[Tensor]], Tensor], trees: Sequence[Any]) ->
 
 
 def select(tree: Tree, index: Tensor) -> Tree:
-    chosen: Tree = combine(lambda leaves: leaves[0].index_select(0, index.to(leaves[0].device)), [tree])
+    chosen: Tree = combine(
+        lambda leaves: leaves[0].index_select(0, index.to(leaves[0].device)), [tree]
+    )
     return chosen
 
 
@@ -61,7 +65,9 @@ class Experience:
         return len(self.moments.heard)
 
 
-def advise(policy: Policy[Any], world: World, squared: bool) -> Advice:
+def advise(policy: Policy[Any], world: Environment, squared: bool) -> Advice:
+    if not isinstance(world, World):
+        raise InputError("imitation: this task has no expert to imitate")
     positions, velocities = world.positions, world.velocities
     goals = central_plan(world.task, positions, velocities, world.landmarks, squared)
     actions = steering_advice(goals - positions, velocities, world.settings.dynamics)
@@ -70,10 +76,16 @@ def advise(policy: Policy[Any], world: World, squared: bool) -> Advice:
 
 @torch.no_grad()
 def collect(
-    policy: Policy[Any], world: World, steps: int, *, expert: str | None, rewarded: bool
+    policy: Policy[Any],
+    world: Environment,
+    steps: int,
+    delay: int,
+    *,
+    expert: str | None,
+    rewarded: bool,
 ) -> Experience:
     """`expert` names the cost by which the central expert advises, if it should."""
-    teams = Teams(policy, *world.positions.shape[:2], world.settings.delay)
+    teams = Teams(policy, len(world.episodes), world.deliveries.shape[-1], delay)
     moments, advice, records, cut_off = [], [], [], []
     for step in range(steps):
         moments.append(teams.moment(*observe(policy, world)))

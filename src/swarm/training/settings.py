@@ -11,7 +11,9 @@ from swarm.files import share_directory
 from swarm.policies.catalogue import LEARNED
 from swarm.training.recipe import Recipe
 from swarm.validation import Checked, Integer, Integers, Number, UserPath, check, read_yaml
-from swarm.world.settings import Seed, WorldSettings
+from swarm.world.kinds import settings_type
+from swarm.world.pistonball import PISTON_POLICY, PISTONBALL
+from swarm.world.settings import Seed
 
 #: A resumed run may change these, and nothing else.
 FREE_ON_RESUME = {"out", "minutes", "steps", "resume", "overwrite", "device", "threads"}
@@ -51,9 +53,11 @@ class TrainSettings(Checked):
     @model_validator(mode="before")
     @classmethod
     def _gather_world_settings(cls, values: Any) -> Any:
-        of_world = WorldSettings.model_fields.keys() - cls.model_fields.keys()
+        of_world = settings_type(values.get("task")).model_fields.keys() - cls.model_fields.keys()
         world = {key: value for key, value in values.items() if key in of_world}
         rest = {key: value for key, value in values.items() if key not in of_world}
+        if values.get("task") == PISTONBALL:
+            rest.setdefault("policy", PISTON_POLICY)
         return {**rest, "world": {**rest.get("world", {}), **world}}
 
     @model_validator(mode="after")
@@ -95,7 +99,7 @@ class TrainSettings(Checked):
         """The preset, with the user's own choices on top."""
         path = self._preset_path()
         recipe = check(Recipe, read_yaml(path), path)
-        chosen = {"attention": self.attention, "heads": self.heads}
+        chosen = {"attention": self.attention, "heads": self.heads, "pixels": self._has_pixels}
         shape = {**recipe.architecture, **{key: value for key, value in chosen.items() if value}}
         sized = {"n", "arena", "landmarks"} if self.n else set()
         worlds = [
@@ -106,9 +110,14 @@ class TrainSettings(Checked):
         changes = {"architecture": shape, "worlds": worlds, "curriculum": curriculum}
         return recipe.model_copy(update={**changes, "n": self.n or recipe.n})
 
+    @property
+    def _has_pixels(self) -> bool:
+        return self.world.get("observation") == "pixels"
+
     def _preset_path(self) -> Path:
         folder = share_directory() / "config" / "train"
-        stems = [f"{self.preset}_{self.policy}_{self.task}", f"{self.preset}_{self.policy}"]
+        kinds = [f"{self.policy}_{self.task}", self.task, self.policy]
+        stems = [f"{self.preset}_{kind}" for kind in ["pixels"] * self._has_pixels + kinds]
         shipped = [folder / f"{stem}.yaml" for stem in (*stems, self.preset)]
         for path in (*shipped, Path(self.preset).expanduser()):
             if path.is_file():

@@ -23,7 +23,7 @@ from swarm.training.imitation import Imitation
 from swarm.training.method import Method, Round
 from swarm.training.mixture import Mixture
 from swarm.training.ppo import Ppo
-from swarm.world.world import Purpose
+from swarm.world.environment import Purpose
 
 METHODS: dict[str, type[Method[Any]]] = {"imitation": Imitation, "ppo": Ppo, "evolution": Evolution}
 CHECKPOINT_SECONDS = 5.0
@@ -43,7 +43,9 @@ class Progress:
         text = f"{self.stage or 'starting'}, {self.steps:,} steps"
         if "evaluation/n" not in self.figures:
             return text
-        n, rate, steps = (self.figures[f"evaluation/{k}"] for k in ("n", "success_rate", "mean_steps"))
+        n, rate, steps = (
+            self.figures[f"evaluation/{k}"] for k in ("n", "success_rate", "mean_steps")
+        )
         return f"{text}, {rate:.0%} solved in {steps:.1f} steps at n = {n}"
 
 
@@ -63,7 +65,9 @@ class Trainer:
         if self.settings.resume:
             self._restore()
 
-    def run(self, should_stop: Callable[[], bool], report: Callable[[Progress], object]) -> Progress:
+    def run(
+        self, should_stop: Callable[[], bool], report: Callable[[Progress], object]
+    ) -> Progress:
         """Train until the budget is spent or `should_stop`. Either way, save the model."""
         with ExitStack() as stack:
             stack.enter_context(parallel.joined(self._device))
@@ -155,7 +159,8 @@ class Trainer:
         episodes = self.recipe.evaluation_episodes
         score = evaluate(actor, settings, episodes, seed, purpose=Purpose.VALIDATION).summary()
         (success,) = parallel.total(score["success_rate"] / parallel.size())
-        figures = {"n": settings.n, "success_rate": success, "mean_steps": score["mean_steps"]}
+        means = {name: value for name, value in score.items() if name.startswith("mean_")}
+        figures = {"n": settings.n, "success_rate": success, **means}
         self._record("evaluation", {**figures, "cpu_minutes": self.state.cpu_seconds / 60})
         if promote:
             self._mixture.consider_promotion(success)

@@ -19,7 +19,9 @@ ROBOT, TRAIL, LANDMARK, LINK, TEXT = "#1f6fd6", "#a9c8f0", "#8a8f98", "#c4e6cf",
 def write_gif(trace: Trace, path: Path) -> None:
     images, durations = zip(*_pictures(trace), strict=True)
     with replacing(path) as draft:
-        images[0].save(draft, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
+        images[0].save(
+            draft, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0
+        )
 
 
 def _pictures(trace: Trace) -> Iterator[tuple[Image.Image, int]]:
@@ -27,12 +29,19 @@ def _pictures(trace: Trace) -> Iterator[tuple[Image.Image, int]]:
         steps = min(int((trace.actions[episode, :, 0] >= 0).sum()), STEPS_SHOWN)
         paths = trace.positions[episode, : steps + 1]
         points = np.concatenate([paths.reshape(-1, 2), landmarks])
-        centre, side = (points.min(0) + points.max(0)) / 2, 1.2 * max(np.ptp(points, axis=0).max(), 1)
+        centre, side = (
+            (points.min(0) + points.max(0)) / 2,
+            1.2 * max(np.ptp(points, axis=0).max(), 1),
+        )
         size = PIXELS * SUPERSAMPLING
-        paths, landmarks = (((p - centre) / side * [1, -1] + 0.5) * size for p in (paths, landmarks))
+        paths, landmarks = (
+            ((p - centre) / side * [1, -1] + 0.5) * size for p in (paths, landmarks)
+        )
         for step in range(steps + 1):
             links = trace.links[episode, min(step, steps - 1)]
-            image = _draw(paths[: step + 1], landmarks, links, f"episode {episode + 1}, step {step}")
+            image = _draw(
+                paths[: step + 1], landmarks, links, f"episode {episode + 1}, step {step}"
+            )
             yield image, PAUSE_MILLISECONDS if step == steps else STEP_MILLISECONDS
 
 

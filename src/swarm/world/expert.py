@@ -80,6 +80,8 @@ def central_plan(
     """
     ahead = look_ahead(positions, velocities)
     targets = task.team_targets(ahead, landmarks)
-    chosen = assign(distances(ahead, targets) ** 2 if squared else task.travel_costs(ahead, targets))
+    chosen = assign(
+        distances(ahead, targets) ** 2 if squared else task.travel_costs(ahead, targets)
+    )
     for_each = np.broadcast_to(targets[:, None], (*chosen.shape, *targets.shape[1:]))
     return goals_of(chosen, positions, for_each)

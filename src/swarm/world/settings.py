@@ -1,12 +1,12 @@
 """Everything that defines a world. Each field is also a flag, a launch argument and a parameter."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from swarm.validation import Checked, Integer, Number, refuse_bool
 from swarm.world.dynamics import Dynamics
-from swarm.world.tasks import TASKS, Task
+from swarm.world.tasks import Task, find_task
 
 MAX_ROBOTS = 256
 MAX_LANDMARKS = 256
@@ -15,8 +15,7 @@ MAX_COORDINATE = 10_000.0
 
 
 def _known_task(name: str) -> str:
-    if name not in TASKS:
-        raise ValueError(f"should be one of {', '.join(TASKS)}")
+    find_task(name)
     return name
 
 
@@ -81,7 +80,7 @@ class WorldSettings(Checked):
 
     @property
     def rules(self) -> Task:
-        return TASKS[self.task]
+        return find_task(self.task)
 
     @property
     def dynamics(self) -> Dynamics:
@@ -102,7 +101,3 @@ class WorldSettings(Checked):
     @property
     def team_changes_at(self) -> int:
         return self.leave_step or self.join_step or 0
-
-    def world_values(self) -> dict[str, Any]:
-        """The fields of this class alone, without a subclass's."""
-        return {name: getattr(self, name) for name in WorldSettings.model_fields}

@@ -1,9 +1,12 @@
 """The tasks. Positions are [..., robots, 2] and landmarks are [..., landmarks, 2]."""
 
 from abc import ABC, abstractmethod
+from functools import cache
+from pkgutil import resolve_name
 
 import numpy as np
 
+from swarm.plugins import installed
 from swarm.world.arrays import UNASSIGNED, Array, assign, distances, gaps, pick
 
 
@@ -163,4 +166,13 @@ class Line(Task):
         return start + np.minimum(along, 1.0)[..., None] * (end - start), robots
 
 
-TASKS: dict[str, Task] = {task.name: task for task in (Coverage(), Formation(), Line())}
+BUILT_IN: dict[str, type[Task]] = {"coverage": Coverage, "formation": Formation, "line": Line}
+
+
+@cache
+def find_task(name: str) -> Task:
+    if name in BUILT_IN:
+        return BUILT_IN[name]()
+    if name not in installed("tasks"):
+        raise ValueError(f"should be one of {', '.join([*BUILT_IN, *installed('tasks')])}")
+    return resolve_name(installed("tasks")[name])()

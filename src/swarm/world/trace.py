@@ -1,7 +1,5 @@
-"""Results of episodes: the scores, and the trace that lets anyone simulate them again."""
+"""The trace: every step of some episodes, so that anyone can simulate them again."""
 
-import math
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,48 +11,6 @@ from swarm.world.world import World
 
 TRACE_VERSION = 1
 MAX_TRACE_BYTES = 2**31
-Z_95 = 1.96
-
-
-@dataclass
-class Tally:
-    """Running sums over finished episodes, so that memory stays flat."""
-
-    episodes: int = 0
-    solved: int = 0
-    steps: int = 0
-    squared_steps: int = 0
-    distance: float = 0.0
-    final_reward: float = 0.0
-
-    def add(self, world: World, solved: Array, finished: Array) -> None:
-        """Count the teams where `finished`: [teams] is true."""
-        steps = world.steps[finished]
-        self.episodes += len(steps)
-        self.solved += int(solved[finished].sum())
-        self.steps += int(steps.sum())
-        self.squared_steps += int((steps**2).sum())
-        self.distance += float(world.distance()[finished].sum())
-        self.final_reward += float(world.rewards()[finished].mean(-1).sum())
-
-    def summary(self) -> dict[str, float]:
-        """Means, with 95% intervals: Wilson's for success, and the normal one for steps."""
-        count = max(self.episodes, 1)
-        rate, steps = self.solved / count, self.steps / count
-        shrink = Z_95**2 / count
-        centre = (rate + shrink / 2) / (1 + shrink)
-        margin = Z_95 * math.sqrt((rate * (1 - rate) + shrink / 4) / count) / (1 + shrink)
-        variance = max(self.squared_steps - count * steps**2, 0) / max(count - 1, 1)
-        return {
-            "episodes": self.episodes,
-            "success_rate": rate,
-            "success_low": max(centre - margin, 0.0),
-            "success_high": min(centre + margin, 1.0),
-            "mean_steps": steps,
-            "steps_margin": Z_95 * math.sqrt(variance / count),
-            "mean_distance": self.distance / count,
-            "mean_final_reward": self.final_reward / count,
-        }
 
 
 class Trace:

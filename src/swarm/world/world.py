@@ -1,39 +1,34 @@
 """A batch of teams, each in an episode of its own."""
 
 from collections.abc import Iterable
-from enum import IntEnum
 
 import numpy as np
 
 from swarm.world.arrays import Array, distances
 from swarm.world.dynamics import DIRECTIONS
+from swarm.world.environment import Environment, Purpose
 from swarm.world.scenario import Scenario
 from swarm.world.settings import WorldSettings
 
 CLUSTER_SPREAD = 0.08
 
 
-class Purpose(IntEnum):
-    """Separate random streams, so that no seed makes evaluation replay what training saw."""
-
-    EVALUATION = 0
-    TRAINING = 1
-    VALIDATION = 2
-
-
-class World:
-    """An episode's every draw depends on its seed and number alone, whatever the batch.
+class World(Environment):
+    """Mobile robots on one of the tasks.
 
     For the current step it holds:
         positions, velocities, sensed_positions, sensed_velocities: [teams, robots, 2]
-        landmarks: [teams, landmarks, 2]
         links: [teams, robots, robots], true where the row could hear the column
-        deliveries: [teams, hops, robots, robots], the links whose frame gets through
     """
 
-    _PER_TEAM = (
-        *("episodes", "steps", "positions", "velocities", "landmarks", "_rngs", "_cut"),
-        *("sensed_positions", "sensed_velocities", "links", "deliveries"),
+    per_team = (
+        "positions",
+        "velocities",
+        "sensed_positions",
+        "sensed_velocities",
+        "links",
+        "_rngs",
+        "_cut",
     )
 
     def __init__(
@@ -44,11 +39,9 @@ class World:
         scenario: Scenario | None = None,
         purpose: Purpose = Purpose.EVALUATION,
     ) -> None:
-        self.settings, self.task = settings, settings.rules
-        self._seed, self._scenario, self._purpose = seed, scenario, purpose
-        self.episodes = np.array(list(episodes))
+        super().__init__(seed, episodes, purpose, settings.max_steps)
+        self.settings, self.task, self._scenario = settings, settings.rules, scenario
         teams, n = len(self.episodes), settings.n
-        self.steps = np.zeros(teams, int)
         self.positions, self.velocities = np.zeros((2, teams, n, 2))
         self.sensed_positions, self.sensed_velocities = np.zeros((2, teams, n, 2))
         self.landmarks = np.zeros((teams, settings.landmark_count, 2))
@@ -57,8 +50,10 @@ class World:
         self._rngs = np.empty(teams, object)
         self._begin(np.arange(teams))
 
+    def sensed(self) -> Array:
+        return np.concatenate([self.sensed_positions, self.sensed_velocities], -1)
+
     def step(self, actions: Array) -> None:
-        """actions: [teams, robots]."""
         thrust = DIRECTIONS[actions] * self.present[..., None]
         if self.settings.actuation_noise:
             noise = np.stack([rng.standard_normal(thrust.shape[1:]) for rng in self._rngs])
@@ -68,16 +63,6 @@ class World:
         )
         self.steps = self.steps + 1
         self._sense_and_link(slice(None))
-
-    def restart(self, finished: Array) -> None:
-        """Give the next episode numbers to the teams where `finished`: [teams] is true."""
-        teams = np.flatnonzero(finished)
-        self.episodes[teams] = self.episodes.max() + 1 + np.arange(len(teams))
-        self._begin(teams)
-
-    def keep(self, teams: Array) -> None:
-        for name in self._PER_TEAM:
-            setattr(self, name, getattr(self, name)[teams])
 
     @property
     def present(self) -> Array:
@@ -94,14 +79,13 @@ class World:
         changed = self.steps > self.settings.team_changes_at
         return changed & self.task.solved(self._final_team(), self.landmarks)
 
-    def timed_out(self) -> Array:
-        return self.steps >= self.settings.max_steps
+    def figures(self) -> dict[str, Array]:
+        return {"mean_distance": self.distance(), "mean_final_reward": self.rewards().mean(-1)}
 
     def distance(self) -> Array:
         return self.task.distance(self._final_team(), self.landmarks)
 
     def rewards(self) -> Array:
-        """[teams, robots]."""
         rewards = self.task.reward(self.positions, self.landmarks)
         return np.broadcast_to(rewards, self.positions.shape[:2])
 
@@ -110,12 +94,9 @@ class World:
 
     def _begin(self, teams: Array) -> None:
         for team in teams:
-            episode = int(self.episodes[team])
-            key = np.random.SeedSequence(self._seed, spawn_key=(self._purpose, episode))
-            rng = self._rngs[team] = np.random.default_rng(key)
-            self.positions[team], self.landmarks[team] = self._start(episode, rng)
+            rng = self._rngs[team] = self._rng(team)
+            self.positions[team], self.landmarks[team] = self._start(self.episodes[team], rng)
         self.velocities[teams] = 0.0
-        self.steps[teams] = 0
         self._sense_and_link(teams)
 
     def _start(self, episode: int, rng: np.random.Generator) -> tuple[Array, Array]:
