@@ -51,7 +51,7 @@ setup(
         "pettingzoo": ["pettingzoo>=1.24"],
         "pistonball": ["pettingzoo[butterfly]>=1.24"],
         # The launch_testing plugins of Jazzy work with no later pytest.
-        "test": ["hypothesis", "pytest>=7,<8.4"],
+        "test": ["hypothesis", "playwright", "setuptools>=70.1", "pytest>=7,<8.4"],
         "dev": ["matplotlib", "mypy", "ruff", "types-tqdm"],
     },
     entry_points={"console_scripts": ["swarm = swarm.cli.main:entry_point"]},

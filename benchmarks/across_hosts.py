@@ -38,7 +38,9 @@ class Trial:
         self._log = folder / "log"
         self.memory: list[tuple[float, list[float]]] = []
 
-    def start(self, host: int | str, arguments: list[str], errors: IO[str] | int) -> subprocess.Popen[str]:
+    def start(
+        self, host: int | str, arguments: list[str], errors: IO[str] | int
+    ) -> subprocess.Popen[str]:
         command = [*self.hosts.on(host), *arguments]
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
         self.hosts.callback(process.wait)
@@ -47,8 +49,12 @@ class Trial:
 
     def start_robot(self, robot: int) -> None:
         recorded = {"record": next(self._bags)} if self.options.trial == "kill" else {}
-        arguments = flags(id=robot, drive=self.options.drive, policy=self.options.policy, **recorded)
-        self.robots[robot] = self.start(robot, [*SWARM, "robot", "coverage", *arguments], sys.stderr)
+        arguments = flags(
+            id=robot, drive=self.options.drive, policy=self.options.policy, **recorded
+        )
+        self.robots[robot] = self.start(
+            robot, [*SWARM, "robot", "coverage", *arguments], sys.stderr
+        )
 
     def run(self) -> dict[str, Any]:
         options, started = self.options, time.monotonic()
@@ -59,11 +65,20 @@ class Trial:
         episodes = 0 if options.trial == "soak" else options.episodes
         course = flags(n=options.n, drive=options.drive, episodes=episodes, seed=options.seed)
         with self._log.open("w") as log:
-            bases = self.start("bases", [*SWARM, "rehearse", "coverage", "--no-robots", "--network", "--json", *course], log)
-        disturbed, limit = 0, 60 * options.minutes if options.trial == "soak" else 60 + 130 * episodes
+            bases = self.start(
+                "bases",
+                [*SWARM, "rehearse", "coverage", "--no-robots", "--network", "--json", *course],
+                log,
+            )
+        disturbed, limit = (
+            0,
+            60 * options.minutes if options.trial == "soak" else 60 + 130 * episodes,
+        )
         while bases.poll() is None and time.monotonic() - started < limit:
             time.sleep(0.2)
-            self.memory.append((time.monotonic() - started, [megabytes(node_of(p)) for p in self.robots.values()]))
+            self.memory.append(
+                (time.monotonic() - started, [megabytes(node_of(p)) for p in self.robots.values()])
+            )
             if self._log.read_text().count("new landmarks") > disturbed:
                 self._disturb(disturbed)
                 disturbed += 1
@@ -110,13 +125,26 @@ def node_of(command: subprocess.Popen[str]) -> int:
 
 
 def megabytes(process: int) -> float:
-    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+    return (
+        int(Path(f"/proc/{process}/statm").read_text().split()[1])
+        * os.sysconf("SC_PAGESIZE")
+        / 2**20
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("trial", choices=["clean", "bad", "partition", "kill", "soak"])
-    for name, default in {"n": 6, "episodes": 20, "minutes": 30.0, "drive": "diff", "policy": "relay", "seed": SEED}.items():
+    for name, default in {
+        "n": 6,
+        "episodes": 20,
+        "minutes": 30.0,
+        "drive": "diff",
+        "policy": "relay",
+        "seed": SEED,
+    }.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Hosts(options.n) as hosts:

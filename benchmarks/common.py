@@ -36,7 +36,9 @@ def train(task: str, out: Path, **values: object) -> None:
     resume = ["--resume"] if checkpoint.exists() else []
     if resume and out.exists():
         state = read_state(checkpoint)
-        if state.steps >= (state.settings.steps or sum(s.steps for s in state.recipe.stages.values())):
+        if state.steps >= (
+            state.settings.steps or sum(s.steps for s in state.recipe.stages.values())
+        ):
             return
     subprocess.run([*SWARM, "train", task, *flags(out=out, **values), *resume], check=True)
 

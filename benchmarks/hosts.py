@@ -85,7 +85,14 @@ class Hosts(ExitStack):
         self.callback(os.close, tap)
         fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", name.encode(), TAP_WITHOUT_HEADER))
         self._taps.append(tap)
-        ip("link set", name, "netns", self._name(robot), "name air address", _address(robot).hex(":"))
+        ip(
+            "link set",
+            name,
+            "netns",
+            self._name(robot),
+            "name air address",
+            _address(robot).hex(":"),
+        )
         ip(here, f"address add 10.77.0.{robot + 1}/24 dev air")
         ip(here, "link set air up")
 

@@ -27,31 +27,42 @@ HOPS = 3
 
 
 @torch.no_grad()
-def drive(settings: BasesSettings, policy_name: str, episodes: range) -> tuple[np.ndarray, np.ndarray]:
+def drive(
+    settings: BasesSettings, policy_name: str, episodes: range
+) -> tuple[np.ndarray, np.ndarray]:
     """The seconds that each episode took, inf for a failure, and its closest approach."""
     n, task = settings.n, find_task(settings.task)
     courses = [Course(settings, episode) for episode in episodes]
-    poses, landmarks = (np.array([getattr(c, part)() for c in courses]) for part in ("starts", "landmarks"))
+    poses, landmarks = (
+        np.array([getattr(c, part)() for c in courses]) for part in ("starts", "landmarks")
+    )
     sites = [Site(task, points, settings) for points in landmarks]
     centres = np.array([site.centre for site in sites])[:, None]
     scales = np.array([site.scale for site in sites])[:, None, None]
     policy = load_for_acting(policy_name, settings.task)
     policy.dynamics = sites[0].scene(slowed=True).dynamics
     teams, pilot = Teams(policy, len(courses), n), Pilot(settings, (len(courses), n))
-    ids, others = torch.arange(n).expand(len(courses), -1), np.nonzero(~np.eye(n, dtype=bool))[1].reshape(n, -1)
+    ids, others = (
+        torch.arange(n).expand(len(courses), -1),
+        np.nonzero(~np.eye(n, dtype=bool))[1].reshape(n, -1),
+    )
     heard = np.tile(~np.eye(n, dtype=bool), (len(courses), HOPS, 1, 1))
     seconds, closest = np.full((2, len(courses)), np.inf)
     history, per_tick = deque([poses] * 4, maxlen=4), round(STEP_SECONDS / CONTROL_SECONDS)
     for step in range(round(settings.episode_seconds / CONTROL_SECONDS)):
         sensed, tick = history[-2], step // per_tick
         if step % per_tick == 0:
-            own = np.concatenate([sensed[..., :2] - centres, rotate(pilot.command[..., :2], sensed[..., 2])], -1)
+            own = np.concatenate(
+                [sensed[..., :2] - centres, rotate(pilot.command[..., :2], sensed[..., 2])], -1
+            )
             seen = policy.tensor(own / scales), policy.tensor((landmarks - centres) / scales)
             decision = teams.tick(teams.moment(Observation(ids, ids * 0 + tick, *seen), heard))
             goals, told = centres + scales * decision.goals.numpy(), history[-3][:, others, :2]
         # A robot cannot know how long a frame was on its way, so the age starts at its arrival.
         ages = np.full(told.shape[:-1], step % per_tick * CONTROL_SECONDS)
-        commands = pilot.steer(sensed, goals, Neighbours(told, ages, sensed[:, :, None, :2]), CONTROL_SECONDS)
+        commands = pilot.steer(
+            sensed, goals, Neighbours(told, ages, sensed[:, :, None, :2]), CONTROL_SECONDS
+        )
         poses, _ = move(poses, commands, settings, CONTROL_SECONDS)
         history.append(poses)
         closest = np.minimum(closest, closest_approach(poses))
@@ -65,14 +76,23 @@ def drive(settings: BasesSettings, policy_name: str, episodes: range) -> tuple[n
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"task": "coverage", "drive": "diff", "n": 10, "arena": 4.0, "seed": SEED}.items():
+    for name, default in {
+        "task": "coverage",
+        "drive": "diff",
+        "n": 10,
+        "arena": 4.0,
+        "seed": SEED,
+    }.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument("--episodes", type=int, default=1000)
     parser.add_argument("--policy", default="relay")
     parser.add_argument("--avoid", action=argparse.BooleanOptionalAction, default=True)
     options = vars(parser.parse_args())
     policy, settings = options.pop("policy"), BasesSettings(**options)
-    batches = (range(settings.episodes)[first : first + BATCH] for first in range(0, settings.episodes, BATCH))
+    batches = (
+        range(settings.episodes)[first : first + BATCH]
+        for first in range(0, settings.episodes, BATCH)
+    )
     seconds, closest = np.concatenate([drive(settings, policy, batch) for batch in batches], -1)
     result = {
         "episodes": len(seconds),

@@ -57,11 +57,25 @@ class Experiments:
             weights = np.mean([mean_attention(path, setup) for path in self.models(setup)], 0)
             figure.colorbar(panel.imshow(weights, vmin=0), label="mean weight")
             ticks = range(0, len(weights), 5)
-            panel.set(title=f"range {neighbours}", xlabel="sender", ylabel="listener", xticks=ticks, yticks=ticks)
+            panel.set(
+                title=f"range {neighbours}",
+                xlabel="sender",
+                ylabel="listener",
+                xticks=ticks,
+                yticks=ticks,
+            )
         apart = np.abs(np.arange(len(weights)) - np.arange(len(weights))[:, None])
-        bands = {"itself": apart == 0, "1 away": apart == 1, "2 to 5 away": (apart > 1) & (apart <= 5)}
+        bands = {
+            "itself": apart == 0,
+            "1 away": apart == 1,
+            "2 to 5 away": (apart > 1) & (apart <= 5),
+        }
         means = [f"{weights[band].mean():.3f}" for band in (*bands.values(), apart > 5)]
-        publish("pistonball.md", "attention", table(["Sender", *bands, "further"], [["Mean weight, range all", *means]]))
+        publish(
+            "pistonball.md",
+            "attention",
+            table(["Sender", *bands, "further"], [["Mean weight, range all", *means]]),
+        )
         save_figure(figure, "pistonball-attention.png")
 
     def _compare(self, name: str, setups: dict[str, Setup]) -> None:
@@ -69,15 +83,25 @@ class Experiments:
         rows = []
         for label, setup in setups.items():
             models, world = self.models(setup), PistonSettings(**setup.world)
-            scores = [evaluate(load_for_acting(str(m), "pistonball"), world, EPISODES, SEED).summary() for m in models]
+            scores = [
+                evaluate(load_for_acting(str(m), "pistonball"), world, EPISODES, SEED).summary()
+                for m in models
+            ]
             curves = {}
             for panel, tag in ((returns, "mean_return"), (successes, "success_rate")):
-                steps, values = np.array([curve(m, f"evaluation/{tag}") for m in models]).transpose(2, 0, 1)
+                steps, values = np.array([curve(m, f"evaluation/{tag}") for m in models]).transpose(
+                    2, 0, 1
+                )
                 (line,) = panel.plot(steps[0], values.mean(0), label=label)
-                panel.fill_between(steps[0], values.min(0), values.max(0), color=line.get_color(), alpha=0.12)
+                panel.fill_between(
+                    steps[0], values.min(0), values.max(0), color=line.get_color(), alpha=0.12
+                )
                 panel.set(xlabel="team steps", ylabel=tag.replace("_", " "))
                 curves[tag] = values
-            learned = [at[run >= 0.95].min(initial=np.inf) for at, run in zip(steps, curves["success_rate"], strict=True)]
+            learned = [
+                at[run >= 0.95].min(initial=np.inf)
+                for at, run in zip(steps, curves["success_rate"], strict=True)
+            ]
             states = [read_state(m.with_suffix(".run") / "checkpoint.safetensors") for m in models]
             rates = [100 * score["success_rate"] for score in scores]
             rows.append(
@@ -92,7 +116,14 @@ class Experiments:
             )
         returns.legend()
         save_figure(figure, f"pistonball-{name}.png")
-        titles = ["", "Success % (worst seed)", "Final return", "Return while learning", "Steps to 95%", "CPU s"]
+        titles = [
+            "",
+            "Success % (worst seed)",
+            "Final return",
+            "Return while learning",
+            "Steps to 95%",
+            "CPU s",
+        ]
         publish("pistonball.md", name, table(titles, rows))
 
 
@@ -103,7 +134,10 @@ def interval(values: list[float]) -> str:
 @torch.no_grad()
 def mean_attention(model: Path, setup: Setup) -> np.ndarray:
     settings, policy = PistonSettings(**setup.world), load_for_acting(str(model), "pistonball")
-    world, teams = Pistonball(settings, SEED, range(8), Purpose.EVALUATION), Teams(policy, 8, settings.n)
+    world, teams = (
+        Pistonball(settings, SEED, range(8), Purpose.EVALUATION),
+        Teams(policy, 8, settings.n),
+    )
     weights = []
     for _ in range(60):
         decision = teams.tick(teams.moment(*observe(policy, world)))
@@ -118,7 +152,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", choices=[*names, "all"])
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--work", type=Path, default=Path("runs/pistonball"), help="folder for the models")
+    parser.add_argument(
+        "--work", type=Path, default=Path("runs/pistonball"), help="folder for the models"
+    )
     options = parser.parse_args()
     experiments = Experiments(options.work, options.seeds)
     for name in names if options.experiment == "all" else [options.experiment]:

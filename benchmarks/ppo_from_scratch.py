@@ -14,11 +14,14 @@ def main() -> None:
     train("formation", options.out, policy="thesis", preset="thesis", n=3, steps=options.steps)
     score = swarm_json("eval", "formation", *flags(policy=options.out, n=3, seed=SEED))
     minutes, rates = (
-        [value for _, value in curve(options.out, f"evaluation/{tag}")] for tag in ("cpu_minutes", "success_rate")
+        [value for _, value in curve(options.out, f"evaluation/{tag}")]
+        for tag in ("cpu_minutes", "success_rate")
     )
     figure, (panel,) = axes(1)
     panel.plot(minutes, [100 * rate for rate in rates], marker="o")
-    panel.set(xlabel="CPU-minutes", ylabel="solved, % of 30 episodes", title="formation, n = 3, radius 1")
+    panel.set(
+        xlabel="CPU-minutes", ylabel="solved, % of 30 episodes", title="formation, n = 3, radius 1"
+    )
     save_figure(figure, "ppo-from-scratch.png")
     text = (
         f"After {options.steps:,} steps and {minutes[-1]:.1f} CPU-minutes, it solves "

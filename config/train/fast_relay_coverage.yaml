@@ -17,5 +17,19 @@ worlds:
     delay: [0, 1, 2]
     sensing_noise: [0, 0.02]
     actuation_noise: [0, 0.1]
-imitation: {steps: 500000, learning_rate: 5.0e-3, worlds: 4, robots: 512, minibatches: 20, epochs: 2}
-evolution: {steps: 9500000, learning_rate: 0.02, worlds: 16, robots: 320, noise: 0.08, failure_cost: 50}
+imitation:
+  steps: 500000
+  share: 0.5
+  learning_rate: 5.0e-3
+  worlds: 4
+  robots: 512
+  minibatches: 20
+  epochs: 2
+evolution:
+  steps: 9500000
+  share: 0.5
+  learning_rate: 0.02
+  worlds: 16
+  robots: 320
+  noise: 0.08
+  failure_cost: 50

@@ -95,10 +95,7 @@ class Recording:
         for index in reversed(range(len(pending))):
             group = pending[index]
             tick = next(iter(group.values())).tick
-            if self.card.n is None:
-                joins = receipt.robot not in group
-            else:
-                joins = tick == receipt.tick
+            joins = tick == receipt.tick if self.card.n else receipt.robot not in group
             if joins:
                 group[receipt.robot] = receipt
                 return

@@ -49,7 +49,7 @@ class Storage:
                 self.cut_off.append(path)
 
     def _mcap(self, path: Path) -> Iterator[RawMessage]:
-        topics = {}
+        topics: dict[int, str] = {}
         with path.open("rb") as file:
             reader = StreamReader(file, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES)
             for record in reader.records:
@@ -62,7 +62,7 @@ class Storage:
 
     @staticmethod
     def _sqlite(path: Path) -> Iterator[RawMessage]:
-        query = "SELECT name, data FROM messages JOIN topics ON topic_id = topics.id ORDER BY messages.id"
+        query = "SELECT name, data FROM messages m JOIN topics t ON topic_id = t.id ORDER BY m.id"
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
             yield from map(RawMessage._make, database.execute(query))
 

@@ -101,7 +101,7 @@ class NoComm(Policy[SlidesState]):
 
 
 class CommVector(NoComm):
-    """Algorithm 1: each piston sends one learned scalar, and sees its neighbours' and its own id."""
+    """Algorithm 1: a piston sends one learned scalar, and sees its neighbours' and its id."""
 
     name = "comm-vector"
     architecture_type = VectorArchitecture

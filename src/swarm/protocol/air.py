@@ -51,4 +51,4 @@ class Links(NamedTuple):
     def decode(cls, data: bytes, hops: int, robots: int) -> "Links":
         bits = np.frombuffer(data, np.uint8, offset=_LENGTH.size)
         deliveries = np.unpackbits(bits, count=hops * robots**2).reshape(hops, robots, robots)
-        return cls(*_LENGTH.unpack_from(data), deliveries)
+        return cls(_LENGTH.unpack_from(data)[0], deliveries)

@@ -92,8 +92,8 @@ class BasesNode(SwarmNode):
         self._closest, self._touching = min(self._closest, closest), touching
 
     def _wait_for_robots(self, now: float) -> None:
-        absent = np.flatnonzero(np.isinf(self._commanded))
-        if not len(absent):
+        absent = np.flatnonzero(np.isinf(self._commanded)).tolist()
+        if not absent:
             self._next_landmarks(now)
         elif now >= self._log_due:
             self._log_due = now + WAITING_LOG_SECONDS

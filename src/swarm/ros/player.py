@@ -1,5 +1,6 @@
 """The player node: it feeds live robot nodes what they observed and heard in a bag."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -58,8 +59,8 @@ class PlayerNode(Conductor):
         )
 
     def _every_pass(self) -> Iterator[Beat]:
-        yield from beats(self._recording, self._live, self.settings.seek)
-        while self.settings.loop:
+        for number in itertools.count(1) if self.settings.loop else [1]:
+            self.get_logger().info(f"playing {self.settings.bag}, pass {number}")
             yield from beats(self._recording, self._live, self.settings.seek)
 
     def _next_beat(self) -> None:

@@ -72,9 +72,7 @@ class RealBody:
         for qos in (wire.kept(1), wire.reliable(1)):
             self._subscribe(PoseArray, topics.LANDMARKS, self._on_landmarks, qos)
             self._subscribe(Bool, topics.ESTOP, self._on_estop, qos)
-        self._subscribe(
-            Bool, topics.ESTOP, lambda m: m.data and self._on_estop(m), wire.best_effort(1)
-        )
+        self._subscribe(Bool, topics.ESTOP, self._on_unreliable_estop, wire.best_effort(1))
 
     def wake(self, now: float) -> None:
         if now >= self._next_command:
@@ -181,3 +179,8 @@ class RealBody:
         self._driver.emergency = message.data
         self.record(topics.ESTOP, message)
         self._drive(time.monotonic())
+
+    def _on_unreliable_estop(self, message: Bool) -> None:
+        """Best effort may stop a robot, but is too uncertain of order to release one."""
+        if message.data:
+            self._on_estop(message)

@@ -134,8 +134,8 @@ class SimulatorNode(Conductor):
         self._timing.missed += sum(absent) + late
         no_radio = settings.transport == "radio" and late == settings.n
         self._silent_ticks = (self._silent_ticks + 1) * [*absent, no_radio]
-        dead = np.flatnonzero(self._silent_ticks > SILENCE_SECONDS * settings.rate)
-        if len(dead):
+        dead = np.flatnonzero(self._silent_ticks > SILENCE_SECONDS * settings.rate).tolist()
+        if dead:
             names = ("radio" if k == settings.n else topics.robot_name(k) for k in dead)
             raise SwarmError(
                 f"{', '.join(names)} stopped answering, or cannot keep up with the rate"

@@ -25,7 +25,8 @@ def supervise(team: Team) -> int:
     os.environ.update(claimed.environment)
     if claimed.notice:
         print(f"swarm: {claimed.notice}", file=sys.stderr)
-    stop, running = StopRequest(), []
+    stop = StopRequest()
+    running: list[BaseProcess] = []
     viewer = subprocess.Popen(team.rviz, stdout=sys.stderr) if team.rviz else None
     try:
         for spec in team.nodes:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from swarm.policies import table
 from swarm.policies.base import Policy
 from swarm.policies.team import Teams, observe
 from swarm.protocol.frame import HEADER_BYTES
@@ -71,6 +72,20 @@ def evaluate(
                 if teams:
                     teams.keep(~finished)
     return result
+
+
+def shuffle_values(seed: int) -> Callable[[Tensor], Tensor]:
+    """An ablation for table policies: each row arrives with the value of some other robot's row."""
+    rng = np.random.default_rng(seed)
+
+    def alter(messages: Tensor) -> Tensor:
+        rows = messages.numpy().copy()
+        for team in rows:
+            used = team[..., table.LABEL] > 0
+            team[used, table.PAYLOAD] = rng.permutation(team[used, table.PAYLOAD])
+        return torch.from_numpy(rows)
+
+    return alter
 
 
 def _teams_at_once(settings: AnySettings) -> int:

@@ -1,10 +1,12 @@
 """DAgger: the learner drives, and the central expert says what it should have done."""
 
 import math
+from typing import NamedTuple
 
 import torch
 
-from swarm.policies.team import think
+from swarm.policies.base import Advice
+from swarm.policies.team import Moment, think
 from swarm.training.method import Method, Round
 from swarm.training.recipe import ImitationStage
 from swarm.training.rollout import Experience, minibatches
@@ -14,9 +16,15 @@ MUON_MIN_SIDE = 32
 MAX_HORIZON = 50
 
 
+class Lesson(NamedTuple):
+    moments: Moment
+    advice: Advice
+
+
 class Imitation(Method[ImitationStage]):
     def make_optimisers(self) -> list[torch.optim.Optimizer]:
-        hidden, thin = [], []
+        hidden: list[torch.Tensor] = []
+        thin: list[torch.Tensor] = []
         for weights in self.policy.parameters():
             is_hidden = weights.ndim == 2 and min(weights.shape) >= MUON_MIN_SIDE
             (hidden if is_hidden else thin).append(weights)
@@ -28,11 +36,10 @@ class Imitation(Method[ImitationStage]):
 
     def improve(self, round_: Round) -> tuple[int, dict[str, float]]:
         collected = [self._collect(round_) for _ in range(self.stage.worlds)]
-        lessons = [({"moment": e.moments, "advice": e.advice}, len(e)) for e in collected]
+        lessons = [(Lesson(e.moments, e.advice), len(e)) for e in collected if e.advice]
         losses = []
         for _ in range(self.stage.epochs):
-            for lesson in minibatches(lessons, self.stage.minibatches):
-                moment, advice = lesson.values()
+            for moment, advice in minibatches(lessons, self.stage.minibatches):
                 with self.autocast():
                     decision, _ = think(self.policy, moment)
                 loss = self.policy.imitation_loss(moment.observation, decision, advice)

@@ -16,6 +16,8 @@ class Stage(Checked):
     """A method's part of the budget. Steps are simulator steps of one whole team."""
 
     steps: Integer = Field(ge=1)
+    #: Its weight in a budget that the user sets, if every stage has one. Otherwise `steps` is.
+    share: Positive | None = None
     learning_rate: Positive
     #: Whether the rate falls to zero over the stage.
     decay: bool = True

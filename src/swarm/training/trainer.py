@@ -125,11 +125,14 @@ class Trainer:
 
     def _stage_now(self) -> tuple[str, float]:
         """The stage that the budget has reached, and how much of that is done."""
-        into = self.progress.fraction * self._recipe_steps
-        for name, stage in self.recipe.stages.items():
-            if into < stage.steps:
-                return name, into / stage.steps
-            into -= stage.steps
+        stages = self.recipe.stages
+        by_share = (self.settings.minutes or self.settings.steps) and all(s.share for s in stages.values())
+        weights = {name: (by_share and stage.share) or stage.steps for name, stage in stages.items()}
+        into = self.progress.fraction * sum(weights.values())
+        for name, weight in weights.items():
+            if into < weight:
+                return name, into / weight
+            into -= weight
         return name, 1.0
 
     def _round(self, should_stop: Callable[[], bool]) -> bool:

@@ -122,7 +122,7 @@ class Formation(Task):
 
     def solved(self, positions: Array, landmarks: Array) -> Array:
         radial, ahead, _ = self._errors(positions, landmarks)
-        return ((radial <= self.tolerance) & (ahead <= self.angle_tolerance)).all(-1)
+        return np.asarray(((radial <= self.tolerance) & (ahead <= self.angle_tolerance)).all(-1))
 
     def reward(self, positions: Array, landmarks: Array) -> Array:
         radial, ahead, behind = self._errors(positions, landmarks)

@@ -1,0 +1,1 @@
+"""A task and a policy that live outside the swarm package."""

@@ -1,0 +1,32 @@
+import os
+
+import pytest
+import torch
+from helpers import swarm
+from hypothesis import settings
+
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+torch.set_num_threads(1)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process, and give its status, output and errors."""
+    from swarm.cli.main import main
+
+    def run(*arguments):
+        status = main([str(word) for word in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def bag(tmp_path_factory):
+    """Two lock-step episodes of four robots, with dropout and delay."""
+    folder = tmp_path_factory.mktemp("bags") / "a bag"
+    world = ["--n", 4, "--dropout", 0.3, "--delay", 1]
+    swarm("run", "coverage", *world, "--rate", 0, "--episodes", 2, "--record", folder)
+    return folder

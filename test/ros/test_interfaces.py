@@ -1,0 +1,91 @@
+"""What the nodes look like from the outside."""
+
+import json
+import sys
+
+import pytest
+from helpers import ROOT, background, call, needs_ros, outcomes, swarm
+
+from swarm.ros.isolation import claim
+from swarm.ros.team import Team
+
+pytestmark = needs_ros
+
+
+def node(executable, *parameters, namespace="/"):
+    words = [word for parameter in parameters for word in ("-p", parameter)]
+    return [
+        sys.executable,
+        ROOT / "scripts" / executable,
+        "--ros-args",
+        "-r",
+        f"__ns:={namespace}",
+        *words,
+    ]
+
+
+def test_a_robot_hears_of_others_only_through_its_inbox_and_markers_are_drawn(probe):
+    from visualization_msgs.msg import MarkerArray
+
+    markers = probe.collect(MarkerArray, "swarm/markers")
+    with background(
+        "run", "coverage", "--n", 3, "--episodes", 0, "--namespace", probe.namespace
+    ) as run:
+        probe.until(
+            lambda: (
+                markers
+                and ("robot_1", probe.namespace) in probe.node.get_node_names_and_namespaces()
+            )
+        )
+
+        def subscribed():
+            found = probe.node.get_subscriber_names_and_types_by_node("robot_1", probe.namespace)
+            return {topic.removeprefix(probe.namespace + "/") for topic, _ in found} - {
+                "/parameter_events"
+            }
+
+        probe.until(lambda: len(subscribed()) >= 3)
+        assert subscribed() == {"robot_1/odom", "robot_1/inbox", "swarm/landmarks"}
+        run.ctrl_c()
+        assert run.finish() == 0
+    drawn = {marker.ns: len(marker.points) for marker in markers[0].markers}
+    assert drawn["swarm/robots"] == drawn["swarm/landmarks"] == 3
+
+
+@pytest.mark.parametrize(("reach", "local"), [("local", True), ("apart", True), ("network", False)])
+def test_a_simulation_stays_on_this_machine_unless_asked(reach, local, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", "7")
+    environment = claim(Team([], "/nowhere", reach)).environment
+    assert (environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST") == local
+    assert (environment.get("ROS_DOMAIN_ID") == "7") == (reach == "local")
+
+
+@pytest.mark.parametrize(
+    ("executable", "parameter", "cause"),
+    [
+        ("simulator", "raduis:=2", "raduis: unknown key"),
+        ("radio", "n:=1000", "256"),
+        ("robot", "id:=-1", "id"),
+    ],
+)
+def test_bad_node_parameters_get_status_2(executable, parameter, cause):
+    assert cause in call(*node(executable, parameter), status=2).stderr
+
+
+def test_the_trainer_node_reports_answers_and_saves_on_shutdown(probe, tmp_path):
+    from rcl_interfaces.srv import GetParameters
+    from std_msgs.msg import String
+
+    progress, out = probe.collect(String, "swarm/training"), tmp_path / "model.safetensors"
+    settings = ["minutes:=30", "n:=2", "radius:=2", "loss:=1e-5", f"out:={out}"]
+    with background(program=node("trainer", *settings, namespace=probe.namespace)) as run:
+        probe.until(lambda: progress and json.loads(progress[-1].data)["steps"])
+        client = probe.node.create_client(GetParameters, "trainer/get_parameters")
+        probe.until(client.service_is_ready)
+        answer = client.call_async(GetParameters.Request(names=["policy"]))
+        probe.until(answer.done)
+        assert answer.result().values[0].string_value == "relay"
+        run.ctrl_c()
+        assert run.finish() == 0
+    log = swarm("run", "coverage", "--n", 2, "--episodes", 1, "--rate", 0, "--policy", out).stderr
+    assert len(outcomes(log)) == 1
