@@ -147,6 +147,7 @@ def main() -> None:
     }.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder, Hosts(options.n) as hosts:
         print(json.dumps(Trial(options, hosts, Path(folder)).run()))
 

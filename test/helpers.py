@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 SWARM = [sys.executable, "-m", "swarm"]
 #: Only so that a hang fails. No test measures time.
-PATIENCE = 240
+PATIENCE = 120
 
 needs_ros = pytest.mark.skipif(not find_spec("rclpy"), reason="rclpy is not installed")
 needs_shared = pytest.mark.skipif(

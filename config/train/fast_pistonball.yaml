@@ -1,11 +1,10 @@
 # PPO from random weights. The same settings serve every policy, so that they can be compared.
 n: [20]
-precision: float32
 evaluate_every: 5
 evaluation_episodes: 20
 ppo:
   steps: 50000
-  learning_rate: 2.0e-3
+  learning_rate: 3.0e-3
   teams: 16
   horizon: 50
   epochs: 3
@@ -13,4 +12,4 @@ ppo:
   discount: 0.95
   gae_lambda: 0.8
   reward_scale: 0.05
-  entropy_weight: 0.01
+  entropy_weight: 0.0

@@ -1,7 +1,6 @@
 # Imitation teaches the steering and the reading of values. Evolution then tunes the
 # assignment and the detour on the benchmark's own score.
 n: [2, 3, 4, 6, 8, 10]
-precision: float32
 evaluate_every: 50
 evaluation_episodes: 200
 worlds:

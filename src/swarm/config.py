@@ -1,5 +1,6 @@
 """The settings of `eval` and `run`, and the order in which their sources count."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -114,11 +115,11 @@ def merge(model: type[Model], given: dict[str, Any], default_file: Path | None =
     from_file = read_config(path) if path else {}
     try:
         return check(model, {**from_file, **given})
-    except InputError:
-        # Blame the file if it is wrong by itself, too.
-        required = {k: v for k, v in given.items() if k in ("task", "id", "bag")}
-        check(model, required)
-        check(model, {**from_file, **required}, path)
+    except InputError as error:
+        # Each fault starts with its key, which says whether the file is to blame.
+        key = re.split(r"[.:]", str(error))[0]
+        if key in from_file and key not in given:
+            raise InputError(f"{path}: {error}") from error
         raise
 
 

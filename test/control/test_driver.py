@@ -121,3 +121,12 @@ def test_a_twin_with_its_id_stops_it():
     rig = moving()
     rig.inbox.accept(Agent(rig.agent.policy, 0, "test").announce(0, (9, 9)).data, rig.now)
     assert rig.run(0.5) == (False, "another robot also has id 0")
+
+
+def test_it_listens_for_as_long_as_new_robots_turn_up():
+    rig = Rig([[5, 0]], wait_for=2)
+    for robot in (1, 2):
+        assert rig.run(2 * LISTEN_SECONDS) == (False, "listening for other robots")
+        rig.inbox.accept(Agent(rig.agent.policy, robot, "test").announce(0, (9, 9)).data, rig.now)
+    assert rig.run(LISTEN_SECONDS - 1) == (False, "listening for other robots")
+    assert rig.run(2) == (True, None)

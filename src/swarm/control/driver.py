@@ -13,8 +13,9 @@ from swarm.protocol.topics import SIMULATION
 from swarm.world.arrays import Array
 from swarm.world.tasks import find_task
 
-#: A robot that has just started listens this long, so that it knows who is near before it moves.
-LISTEN_SECONDS = 3.0
+#: A robot first moves once it has heard nobody new for this long. DDS tries again every 3 s.
+LISTEN_SECONDS = 4.0
+MOST_LISTEN_SECONDS = 30.0
 #: After new landmarks, plans take a few ticks to spread.
 SETTLE_TICKS = 3
 GOAL_TIMEOUT = 0.5
@@ -29,7 +30,7 @@ class Driver:
         self.gives_goals = gives_goals
         self._pilot = Pilot(settings)
         self._started = self._steered = now
-        self.emergency = False
+        self.emergency, self._listening = False, True
         self.site: Site | None = None
         self.pose, self._velocity = np.zeros(3), np.zeros(2)
         self._pose_frame, self._pose_time = "", -np.inf
@@ -102,7 +103,7 @@ class Driver:
             return "emergency stop"
         if reason := self.unable_to_plan(now):
             return reason
-        if now - self._started < LISTEN_SECONDS:
+        if self._is_listening(now):
             return "listening for other robots"
         return "planning" if self.goal is None or now - self._goal_time > GOAL_TIMEOUT else None
 
@@ -131,6 +132,15 @@ class Driver:
         else:
             self._pilot.halt()
         return self._pilot.command, reason
+
+    def _is_listening(self, now: float) -> bool:
+        """Discovery takes a while on a poor network, and a robot cannot avoid one it never heard."""
+        if self._listening:
+            peers = self._inbox.bodies(now)
+            newest = max([self._started, *(peer.first_heard for peer in peers)])
+            settled = now - newest >= LISTEN_SECONDS or now - self._started >= MOST_LISTEN_SECONDS
+            self._listening = not settled or len(peers) < self._settings.wait_for
+        return self._listening
 
     def _neighbours(self, now: float) -> Neighbours:
         peers, seen_from = self._inbox.bodies(now), {}

@@ -39,6 +39,7 @@ class TeamSettings(DriveSettings):
 
 class RealRobotSettings(TeamSettings):
     id: Integer = Field(ge=0, lt=2**16, description="this robot's number, from 0")
+    wait_for: Integer = Field(0, ge=0, description="other robots to hear before first moving")
     odom_origin: Numbers | None = Field(
         None,
         min_length=3,

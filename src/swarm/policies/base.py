@@ -69,6 +69,7 @@ class Policy(nn.Module, ABC, Generic[State]):
     message_width: int
     #: Whether its decisions name a goal, which a real base can then drive to smoothly.
     gives_goals = False
+    trains_in_bfloat16 = False
 
     def __init__(self, task: str, architecture: Architecture) -> None:
         super().__init__()

@@ -99,6 +99,7 @@ class Thesis(Policy[ThesisState]):
     name = "thesis"
     architecture_type = ThesisArchitecture
     architecture: ThesisArchitecture
+    trains_in_bfloat16 = True
 
     def __init__(self, task: str, architecture: ThesisArchitecture) -> None:
         super().__init__(task, architecture)

@@ -10,6 +10,7 @@ from swarm.ros.team import Team
 
 #: Higher domains use ports that Linux hands out to other programs.
 LAST_DOMAIN = 101
+TRANSPORTS_VARIABLE = "FASTDDS_BUILTIN_TRANSPORTS"
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Claim:
 
 def claim(team: Team) -> Claim:
     if team.reach == "network":
-        return Claim({})
+        return Claim(_never_block_on_a_lost_host())
     local = {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",
@@ -40,6 +41,21 @@ def claim(team: Team) -> Claim:
                 {**local, "ROS_DOMAIN_ID": str(domain)}, notice if domain != usual else None, lock
             )
     raise SwarmError("another simulation is running there; set another namespace or ROS_DOMAIN_ID")
+
+
+def _never_block_on_a_lost_host() -> dict[str, str]:
+    """Packets for a host that has left the network fill the socket. Fast DDS would then block the
+    robot's only thread for seconds. Humble's has no such option in its environment.
+    """
+    if os.environ.get("ROS_DISTRO") == "humble":
+        return {}
+    transports = os.environ.get(TRANSPORTS_VARIABLE) or "DEFAULT"
+    is_plain = transports in ("DEFAULT", "UDPv4")
+    return (
+        {TRANSPORTS_VARIABLE: f"{transports}?non_blocking=true&sockets_size=2MB"}
+        if is_plain
+        else {}
+    )
 
 
 def _usual_domain() -> int:

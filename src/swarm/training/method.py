@@ -40,8 +40,12 @@ class Method(ABC, Generic[StageType]):
     def __init__(self, policy: Policy[Any], recipe: Recipe, stage: StageType) -> None:
         self.policy, self.recipe, self.stage = policy, recipe, stage
         self.optimisers = self.make_optimisers()
-        self._groups = [group for each in self.optimisers for group in each.param_groups]
         self._parameters = [weights for group in self._groups for weights in group["params"]]
+
+    @property
+    def _groups(self) -> list[dict[str, Any]]:
+        """Looked up each time, since restoring an optimiser replaces them."""
+        return [group for optimiser in self.optimisers for group in optimiser.param_groups]
 
     @abstractmethod
     def make_optimisers(self) -> list[torch.optim.Optimizer]: ...
@@ -62,10 +66,9 @@ class Method(ABC, Generic[StageType]):
 
     def autocast(self) -> torch.autocast:
         """bfloat16 makes matrix products about four times as fast on a CPU that has it."""
-        device, precision = self.policy.device.type, self.recipe.precision
-        native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        wanted = precision == "bfloat16" or (precision == "auto" and native)
-        return torch.autocast(device, torch.bfloat16, enabled=wanted)
+        allowed = self.recipe.precision == "auto" and self.policy.trains_in_bfloat16
+        native = self.policy.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast("cpu", torch.bfloat16, enabled=allowed and native)
 
     def collect(
         self,

@@ -71,7 +71,7 @@ class Recipe(Checked):
     evaluate_every: Count = 50
     evaluation_episodes: Count = 30
     expert_cost: Literal["task", "squared"] = "task"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32"] = "auto"
     imitation: ImitationStage | None = None
     ppo: PpoStage | None = None
     evolution: EvolutionStage | None = None

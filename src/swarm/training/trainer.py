@@ -126,8 +126,12 @@ class Trainer:
     def _stage_now(self) -> tuple[str, float]:
         """The stage that the budget has reached, and how much of that is done."""
         stages = self.recipe.stages
-        by_share = (self.settings.minutes or self.settings.steps) and all(s.share for s in stages.values())
-        weights = {name: (by_share and stage.share) or stage.steps for name, stage in stages.items()}
+        by_share = (self.settings.minutes or self.settings.steps) and all(
+            s.share for s in stages.values()
+        )
+        weights = {
+            name: (by_share and stage.share) or stage.steps for name, stage in stages.items()
+        }
         into = self.progress.fraction * sum(weights.values())
         for name, weight in weights.items():
             if into < weight:
