@@ -38,6 +38,7 @@ class Agent:
         self._landmarks = self.policy.tensor(landmarks[None])
         self._memory, self._step = self.policy.fresh_memory(1, 1), 0
 
+    @torch.inference_mode()
     def begin(self, tick: int, clock: int, own: Sequence[float], position: Point) -> None:
         """`own` is in the policy's coordinates, and `position` in the map's."""
         self.tick, self._clock, self._own, self._position = tick, clock, own, position
@@ -52,6 +53,7 @@ class Agent:
     def hop(self) -> int:
         return len(self._heard)
 
+    @torch.inference_mode()
     def speak(self) -> Frame:
         message = self.policy.message(self._state)
         rows, self._dtype = message.numpy()[0, 0], message.dtype
@@ -67,6 +69,7 @@ class Agent:
     def read(self, data: bytes) -> Frame:
         return decode(data, self.model, self.policy.message_rows, self.policy.message_width)
 
+    @torch.inference_mode()
     def listen(self, frames: Sequence[Frame]) -> None:
         useful = [f for f in frames if len(f.rows) and f.header.scene == self.scene_checksum]
         if len(useful) > MAX_SENDERS:
@@ -89,6 +92,7 @@ class Agent:
         positions = np.array([(frame.header.x, frame.header.y) for frame in frames]).reshape(-1, 2)
         return distances(np.array([self._position]), positions)[0]
 
+    @torch.inference_mode()
     def decide(self, late: bool = False) -> Receipt:
         decision = self.policy.decide(self._state)
         self._memory, self._step = decision.memory, self._step + 1
