@@ -1,7 +1,6 @@
 """Collision avoidance by buffered Voronoi cells, kept with a braking-distance barrier.
 
 Two robots split the gap between them, and each approaches the border no faster than it can stop.
-See Zhou, Wang, Bandyopadhyay and Schwager, IEEE RA-L 2(2), 2017, for the cells.
 """
 
 from dataclasses import dataclass

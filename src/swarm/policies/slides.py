@@ -1,4 +1,4 @@
-"""The Pistonball policies of Lin, Nguyen, Ford and Chung's slides (Georgia Tech, 2024)."""
+"""The Pistonball policies of Lin, Nguyen, Ford and Chung's 2024 slides."""
 
 import math
 from dataclasses import dataclass, replace

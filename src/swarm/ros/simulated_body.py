@@ -41,7 +41,6 @@ class SimulatedBody:
         self.team_size: int | None = self._settings.senders
         self.due = math.inf
         self._first_tick, self._connected = 0, False
-        self._early: Odometry | None = None
         self._ready = node.create_publisher(String, topics.READY, wire.kept(1))
         node.create_subscription(PoseArray, topics.LANDMARKS, self._on_landmarks, wire.kept(1))
         node.create_subscription(
@@ -81,14 +80,9 @@ class SimulatedBody:
         )
         self._first_tick = wire.tick_of(message.header.stamp)
         self.due = self._node.due = 0.0
-        # A bag player does not wait for the robot to be ready, so its odometry can come first.
-        early, self._early = self._early, None
-        if early and wire.tick_of(early.header.stamp) == self._first_tick:
-            self._on_odometry(early)
 
     def _on_odometry(self, message: Odometry) -> None:
         if not self._node.agent.scene:
-            self._early = message
             return
         tick, hops, rate = (
             wire.tick_of(message.header.stamp),
