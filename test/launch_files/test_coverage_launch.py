@@ -29,8 +29,8 @@ def generate_test_description():
 
 
 class TestWhileRunning(unittest.TestCase):
-    def test_the_first_episode_is_logged(self, proc_output):
-        proc_output.assertWaitFor("episode 1: solved in", timeout=PATIENCE)
+    def test_the_last_episode_is_logged(self, proc_output):
+        proc_output.assertWaitFor("episode 2: solved in", timeout=PATIENCE)
 
 
 @launch_testing.post_shutdown_test()
