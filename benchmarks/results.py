@@ -84,7 +84,8 @@ def label(world: dict[str, Any]) -> str:
 
 def cell(score: dict[str, float]) -> str:
     low, rate, high = (100 * score[f"success_{part}"] for part in ("low", "rate", "high"))
-    return f"{rate:.1f} [{low:.1f}, {high:.1f}]<br>{score['mean_steps']:.2f} ± {score['steps_margin']:.2f}"
+    steps = f"{score['mean_steps']:.2f} ± {score['steps_margin']:.2f}"
+    return f"{rate:.1f} [{low:.1f}, {high:.1f}]<br>{steps}"
 
 
 def verdict(scores: dict[str, dict[str, float]]) -> str:

@@ -21,6 +21,14 @@ import usual_design
 from common import SEED, SWARM, flags, machine, publish, table
 
 ABSENT = "not installed"
+#: A child inherits its parent's peak memory, so a small Python stands between.
+MEASURE = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.call(sys.argv[2:])
+megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+print(time.perf_counter() - began, megabytes, status, file=open(sys.argv[1], "w"))
+"""
 
 
 class Timed(NamedTuple):
@@ -36,12 +44,8 @@ class Timed(NamedTuple):
 def timed(*command: object, status: int = 0) -> Timed:
     """The memory is the peak of the command's largest process."""
     with tempfile.NamedTemporaryFile("r") as peak:
-        # A child inherits its parent's peak, so a small Python stands between.
-        measure = "import resource as r, subprocess as s, sys, time; t = time.perf_counter(); "
-        measure += "c = s.call(sys.argv[2:]); t = time.perf_counter() - t; "
-        measure += "print(t, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1024, c, file=open(sys.argv[1], 'w'))"
         done = subprocess.run(
-            [sys.executable, "-c", measure, peak.name, *map(str, command)],
+            [sys.executable, "-c", MEASURE, peak.name, *map(str, command)],
             capture_output=True,
             text=True,
         )
@@ -102,7 +106,8 @@ def nodes(work: Path) -> str:
             ]
         )
     minute = run(n=20, episodes=50).result
-    missed = f"{minute['missed_deadlines']} of {20 * minute['ticks']:,} robot-ticks; 99% of ticks within {minute['tick_ms_p99']:.0f} ms"
+    missed = f"{minute['missed_deadlines']} of {20 * minute['ticks']:,} robot-ticks"
+    missed += f"; 99% of ticks within {minute['tick_ms_p99']:.0f} ms"
     rows.append(["Deadlines missed at 10 Hz, n = 20", missed])
     rows.append(
         [
@@ -284,9 +289,9 @@ def bags(work: Path) -> str:
         )
     live = timed(*SWARM, "replay", work / "short0", "--rate", 0)
     return (
-        f"Recording ten robots in lock step took the rate from {plain:.0f} to {recorded:.0f} ticks a second, "
-        f"a cost of {1 - recorded / plain:.0%} (medians of three runs). Playing the short bag to live nodes "
-        f"with `--rate 0` took {live.seconds:.0f} s.\n\n"
+        f"Recording ten robots in lock step took the rate from {plain:.0f} to {recorded:.0f} "
+        f"ticks a second, a cost of {1 - recorded / plain:.0%} (medians of three runs). Playing "
+        f"the short bag to live nodes with `--rate 0` took {live.seconds:.0f} s.\n\n"
     ) + table(["Ticks", "MB on disk", "`replay --verify`", "`report`", "Page opens in"], rows)
 
 

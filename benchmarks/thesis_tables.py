@@ -130,9 +130,10 @@ class Tables:
         minutes = [state.cpu_seconds / 60 for cell in cells() if (state := self.state(cell))]
         return (
             f"{len(minutes)} of {len(cells())} cells were trained, each from nothing with the "
-            f"`{self.options.preset}` preset, seed 0 and {self.options.steps:,} team steps. That took "
-            f"{min(minutes, default=0):.1f} to {max(minutes, default=0):.1f} CPU-minutes a cell, and "
-            f"{sum(minutes):.0f} in all. Each figure is from 1,000 episodes of seed {SEED}."
+            f"`{self.options.preset}` preset, seed 0 and {self.options.steps:,} team steps. "
+            f"That took {min(minutes, default=0):.1f} to {max(minutes, default=0):.1f} "
+            f"CPU-minutes a cell, and {sum(minutes):.0f} in all. "
+            f"Each figure is from 1,000 episodes of seed {SEED}."
         )
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from swarm.errors import InputError
 from swarm.files import check_writable
@@ -108,11 +108,23 @@ def read_config(path: Path) -> dict[str, Any]:
     return content
 
 
+def own_part(model: type[BaseModel], values: dict[str, Any]) -> dict[str, Any]:
+    """Drop what is meant for the other parts of a run, so that one file can serve them all."""
+    others = _keys(RunSettings) - _keys(model)
+    return {key: value for key, value in values.items() if key not in others}
+
+
+def _keys(model: type[BaseModel]) -> set[str]:
+    return {field.alias or name for name, field in model.model_fields.items()}
+
+
 def merge(model: type[Model], given: dict[str, Any], default_file: Path | None = None) -> Model:
     """An explicit value beats the file named by `config`, which beats the default."""
     given = dict(given)
     path = Path(str(given.pop("config"))).expanduser() if "config" in given else default_file
     from_file = read_config(path) if path else {}
+    if issubclass(model, EvalSettings):
+        from_file = own_part(model, from_file)
     try:
         return check(model, {**from_file, **given})
     except InputError as error:

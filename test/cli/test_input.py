@@ -73,7 +73,8 @@ def test_bad_arguments_get_one_line_and_status_2(arguments, cause, cli, tmp_path
         ("scenario", "robots: !!python/object/apply:os.getcwd []", "not valid YAML"),
         (
             "scenario",
-            "episodes:\n- {robots: [[0, 0]], landmarks: [[1, 1]]}\n- {robots: [[0, 0], [1, 0]], landmarks: [[1, 1]]}",
+            "episodes:\n- {robots: [[0, 0]], landmarks: [[1, 1]]}\n"
+            "- {robots: [[0, 0], [1, 0]], landmarks: [[1, 1]]}",
             "episodes.1",
         ),
         ("scenario", "[" * 5000, "not valid YAML"),
@@ -169,3 +170,8 @@ def test_a_bad_argument_is_refused_without_loading_anything_slow(command):
         "hops"
         in without(["torch", "scipy", "rclpy"], command, "coverage", "--hops", -1, status=2).stderr
     )
+
+
+def test_eval_can_read_a_runs_config_file(cli):
+    output = cli("eval", "line", "--config", ROOT / "config" / "line.yaml", "--json")[1]
+    assert json.loads(output)["episodes"] == 3

@@ -89,3 +89,21 @@ def test_the_trainer_node_reports_answers_and_saves_on_shutdown(probe, tmp_path)
         assert run.finish() == 0
     log = swarm("run", "coverage", "--n", 2, "--episodes", 1, "--rate", 0, "--policy", out).stderr
     assert len(outcomes(log)) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("/**: {ros__parameters: {n: [}}", "p.yaml"),
+        # Only the last key is at fault: the rest is a shared file as Windows saves it.
+        (
+            "\ufeff/**:\r\n  ros__parameters:\r\n    policy: relay\r\n"
+            "    rate: 1e-5\r\n    hops: 99",
+            "radio: hops:",
+        ),
+    ],
+)
+def test_a_bad_parameter_file_gets_status_2(content, cause, tmp_path):
+    (tmp_path / "p.yaml").write_bytes(content.encode())
+    errors = call(*node("radio"), "--params-file", tmp_path / "p.yaml", status=2).stderr
+    assert cause in errors and "unknown key" not in errors

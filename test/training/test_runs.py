@@ -196,3 +196,13 @@ def test_pistonball_updates_reach_the_encoder(policy, observation, recipe, tmp_p
     trainer.run(lambda: False, lambda progress: None)
     assert trainer.state.rounds == 2
     assert not torch.equal(before, next(trainer.policy.encoder.parameters()))
+
+
+def test_an_overwriting_run_that_was_killed_can_be_resumed(recipe, tmp_path):
+    out = tmp_path / "model"
+    out.write_text("to be replaced")
+    trainer = Trainer(plan_run(TrainSettings(preset=recipe(), out=out, overwrite=True)))
+    with pytest.raises(ZeroDivisionError):
+        trainer.run(lambda: False, lambda progress: 1 / 0)
+    train(out=out, resume=True)
+    assert read_card(out).policy == "relay"

@@ -134,7 +134,7 @@ class Driver:
         return self._pilot.command, reason
 
     def _is_listening(self, now: float) -> bool:
-        """Discovery takes a while on a poor network, and a robot cannot avoid one it never heard."""
+        """Discovery is slow on a poor network, and a robot cannot avoid one it never heard."""
         if self._listening:
             peers = self._inbox.bodies(now)
             newest = max([self._started, *(peer.first_heard for peer in peers)])

@@ -6,7 +6,7 @@ import time
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from swarm.errors import SwarmError
+from swarm.errors import InputError, SwarmError
 from swarm.signals import StopRequest, ignore_stop_signals
 
 if TYPE_CHECKING:
@@ -29,7 +29,10 @@ POLL_SECONDS = 0.1
 def main(executable: str) -> NoReturn:
     stop = StopRequest()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(executable, sys.argv, {}, stop))
+    status = run(executable, sys.argv, {}, stop)
+    sys.stdout.flush()
+    # All is closed by now. Unloading torch in every robot at once could outlast launch's patience.
+    os._exit(status)
 
 
 def run(
@@ -40,9 +43,12 @@ def run(
 
     from swarm.ros.node import as_parameters
 
-    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     nodes: list[SwarmNode] = []
     try:
+        try:
+            rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise InputError(f"bad ROS arguments: {' '.join(str(error).split())}") from error
         if not stop():
             first = resolve_name(EXECUTABLES[executable])(
                 parameter_overrides=as_parameters(parameters)

@@ -7,6 +7,7 @@ from typing import Any
 
 from std_msgs.msg import String, UInt8MultiArray
 
+from swarm.config import own_part
 from swarm.errors import SwarmError
 from swarm.protocol import topics
 from swarm.protocol.air import Bundle, Links
@@ -24,7 +25,7 @@ CHECK_SECONDS = 0.5
 class RadioNode(SwarmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("radio", **options)
-        self.settings = check(RadioSettings, self.given())
+        self.settings = check(RadioSettings, own_part(RadioSettings, self.given()))
         self.show_settings(self.settings)
         self._frames: defaultdict[tuple[int, int], dict[int, bytes]] = defaultdict(dict)
         self._links: Links | None = None

@@ -14,6 +14,7 @@ from std_msgs.msg import String, UInt8MultiArray
 
 from swarm.bags.settings import check_new_bag
 from swarm.bags.writer import BagWriter
+from swarm.config import own_part
 from swarm.errors import SwarmError
 from swarm.protocol import topics
 from swarm.ros import wire
@@ -60,7 +61,7 @@ class Tape:
 class RecorderNode(SwarmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("recorder", **options)
-        settings = check(RecorderSettings, self.given())
+        settings = check(RecorderSettings, own_part(RecorderSettings, self.given()))
         self.show_settings(settings)
         check_new_bag(settings.record)
         self._tape, self._robots = Tape(settings.record, self), settings.n

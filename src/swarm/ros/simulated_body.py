@@ -8,6 +8,7 @@ from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import Odometry
 from std_msgs.msg import String
 
+from swarm.config import own_part
 from swarm.policies import catalogue
 from swarm.policies.base import Policy
 from swarm.protocol import topics
@@ -26,7 +27,7 @@ class SimulatedBody:
 
     @staticmethod
     def check_settings(given: dict[str, Any]) -> Any:
-        return check(SimulatedRobotSettings, given)
+        return check(SimulatedRobotSettings, own_part(SimulatedRobotSettings, given))
 
     @staticmethod
     def load_policy(settings: SimulatedRobotSettings) -> Policy[Any]:

@@ -27,6 +27,8 @@ class RunState(Checked):
     given: dict[str, Any]
     recipe: Recipe
     command: str
+    #: True while a model that this run was told to overwrite may still be in its place.
+    replaces_a_model: bool = False
     rounds: int = 0
     steps: int = 0
     seconds: float = 0.0
@@ -64,6 +66,7 @@ def plan_run(settings: TrainSettings) -> RunState:
     if settings.resume:
         return _resumed(settings)
     state = RunState(given=settings.given(), recipe=settings.recipe(), command=settings.command())
+    state = state.model_copy(update={"replaces_a_model": settings.overwrite})
     Mixture(settings.task, state.recipe)
     if settings.init:
         origin = read_card(Path(locate(str(settings.init), settings.task)))
@@ -78,7 +81,8 @@ def plan_run(settings: TrainSettings) -> RunState:
 
 def _resumed(settings: TrainSettings) -> RunState:
     state, model = read_state(checkpoint_path(settings)), settings.model_path
-    if model.exists() and not state.command.startswith(read_card(model).command):
+    is_guarded = model.exists() and not state.replaces_a_model
+    if is_guarded and not state.command.startswith(read_card(model).command):
         raise InputError(f"{model}: is not the model of the run in {settings.run_folder}")
     before = {**state.settings.model_dump(mode="json"), **state.given}
     given = settings.given()

@@ -82,10 +82,11 @@ class Trainer:
                     saved_at = self.state.seconds
                     self._save_checkpoint()
                 report(self.progress)
-            self._save_checkpoint()
             if parallel.rank() == 0:
                 settings = self.settings
                 catalogue.save(self.policy, settings.model_path, self.state.command, settings.seed)
+            self.state = self.state.model_copy(update={"replaces_a_model": False})
+            self._save_checkpoint()
             if not stopping:
                 self._evaluate(promote=False)
         return self.progress
