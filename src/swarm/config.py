@@ -15,8 +15,13 @@ from swarm.world.settings import Seed, WorldSettings
 from swarm.world.trace import MAX_TRACE_BYTES, Trace
 
 POLICY_HELP = "relay, thesis, gossip, gossip-drift, or a model's path"
-Transport = Literal["radio", "peer"]
-Rate = Annotated[Number, Field(ge=0, le=1000)]
+Transport = Annotated[
+    Literal["radio", "peer"], Field(description="what carries frames: radio or peer")
+]
+Rate = Annotated[Number, Field(ge=0, le=1000, description="ticks per second; 0 for lock step")]
+NewBag = Annotated[UserPath | None, Field(description="new folder to record a bag in")]
+RobotId = Annotated[Integer, Field(ge=0, lt=2**16, description="this robot's number, from 0")]
+SwarmName = Annotated[str, Field(description="the team's name; frames of other teams are dropped")]
 
 
 def _absolute_namespace(name: str) -> str:
@@ -64,9 +69,9 @@ class EvalSettings(Scoring, WorldSettings):
 
 class SimulatorSettings(EvalSettings):
     episodes: Integer = Field(3, ge=0, le=10**8, description="number of episodes; 0 until Ctrl-C")
-    rate: Rate = Field(10.0, description="ticks per second; 0 for lock step")
-    transport: Transport = Field("radio", description="what carries frames: radio or peer")
-    record: UserPath | None = Field(None, description="new folder to record a bag in")
+    rate: Rate = 10.0
+    transport: Transport = "radio"
+    record: NewBag = None
 
     @model_validator(mode="after")
     def _can_be_run(self) -> "SimulatorSettings":

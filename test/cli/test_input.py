@@ -40,7 +40,7 @@ SCENARIO = "robots: [[-1.5, 0.00001], [0.3, 1.0]]\nlandmarks: [[1.0, 1.0], [-0.5
         ("run coverage --episodes 0 --trace t.npz", "trace"),
         ("run coverage --record /", "never overwritten"),
         ("robot coverage", "id"),
-        ("robot coverage --id 0 --odom-origin 1,2", "odom_origin"),
+        ("robot coverage --id 0 --odom-origin -1.5,2", "at least 3 items"),
         ("rehearse formation --n 10", "apart"),
         ("rehearse coverage --n 200", "too small"),
         ("train coverage --policy gossip", "can be trained"),

@@ -31,7 +31,7 @@ class Rig:
     def run(self, seconds, odometry=True):
         for step in range(round(seconds / CONTROL_SECONDS)):
             if odometry:
-                self.driver.set_odometry(self.frame, self.pose, np.zeros(2), self.now)
+                self.driver.set_odometry(self.frame, self.pose, np.zeros(3), self.now)
             self.now += CONTROL_SECONDS
             if step % 2 == 0 and not self.driver.unable_to_plan(self.now):
                 self.agent.begin(step, step, self.driver.observation(), tuple(self.pose[:2]))
@@ -60,7 +60,7 @@ def test_stale_odometry_stops_the_robot_within_300_ms():
 @pytest.mark.parametrize("pose", [[np.nan, 0, 0], [0, np.inf, 0], [0, 0, np.nan]])
 def test_odometry_that_is_not_finite_stops_it_at_once(pose):
     rig = moving()
-    rig.driver.set_odometry("map", np.array(pose), np.zeros(2), rig.now)
+    rig.driver.set_odometry("map", np.array(pose), np.zeros(3), rig.now)
     assert rig.run(CONTROL_SECONDS, odometry=False) == (False, "odometry is not finite")
 
 

@@ -91,7 +91,7 @@ def test_a_flood_of_senders_does_not_grow_the_inbox():
     box = inbox()
     for sender in range(1, 3 * MAX_PEERS):
         box.hold(box.accept(frame(sender=sender), 0))
-    assert len(box.peers) == len(box.take(0)) == MAX_PEERS
+    assert len(box.peers) == len(box._waiting[0]) == MAX_PEERS
 
 
 @settings(max_examples=300)
@@ -132,3 +132,10 @@ def test_what_the_radio_carries_comes_back_whole(tick, frames, deliveries):
     assert Bundle.decode(Bundle(tick, 2, frames).encode()) == (tick, 2, frames)
     links = Links.decode(Links(tick, deliveries).encode(), 2, 3)
     assert links.tick == tick and (links.deliveries == deliveries).all()
+
+
+def test_a_frame_held_over_a_long_pause_is_not_news():
+    box = inbox()
+    box.hold(box.accept(frame(sender=1), 0))
+    box.hold(box.accept(frame(sender=2), 60))
+    assert [held.header.sender for held in box.take(0, 60)] == [2]

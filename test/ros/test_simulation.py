@@ -135,13 +135,14 @@ def test_a_node_that_dies_or_hangs_is_named(index, name, how, rate):
         assert name in run.output
 
 
-def test_a_node_that_never_starts_is_named():
+@pytest.mark.parametrize(("index", "name"), [(3, "robot_1"), (1, "radio")])
+def test_a_node_that_never_starts_is_named(index, name):
     program = (
         "import swarm.ros.settings as s; s.START_SECONDS = 8\n"
         "from swarm.ros import plans, supervisor\n"
         "team = plans.simulation({'task': 'coverage', 'n': 3, 'policy': 'gossip'})\n"
-        "del team.nodes[3]\n"
+        f"del team.nodes[{index}]\n"
         "try: supervisor.supervise(team)\n"
         "except Exception: raise SystemExit(1)"
     )
-    assert "robot_1 never started" in call(sys.executable, "-c", program, status=1).stderr
+    assert f": {name} never started" in call(sys.executable, "-c", program, status=1).stderr

@@ -74,9 +74,13 @@ def _score_and_save(
     if trace and settings.trace:
         trace.save(settings.trace, settings.episodes)
     if gif:
-        from swarm.world.animation import EPISODES_SHOWN, write_gif
+        from swarm.world.animation import EPISODES_SHOWN, STEPS_SHOWN, write_gif
 
-        shown = settings.model_copy(update={"episodes": min(settings.episodes, EPISODES_SHOWN)})
+        episodes, steps = (
+            min(settings.episodes, EPISODES_SHOWN),
+            min(settings.max_steps, STEPS_SHOWN),
+        )
+        shown = settings.model_copy(update={"episodes": episodes, "max_steps": steps})
         film = Trace(shown, shown.episodes)
         _score(shown, policy, scenario=scenario, trace=film)
         write_gif(film, gif)

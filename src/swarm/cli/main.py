@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 import time
@@ -76,6 +77,11 @@ COMMANDS = {
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Otherwise a value such as -1.5,2,0 or -1e-3 is taken for a flag.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see {self.prog} --help")
 
@@ -119,6 +125,9 @@ def main(arguments: list[str] | None = None) -> int:
     except SwarmError as error:
         print(f"swarm: {error}", file=sys.stderr)
         return error.exit_status
+    except OSError as error:
+        print(f"swarm: {error}", file=sys.stderr)
+        return SwarmError.exit_status
     return status
 
 

@@ -42,16 +42,14 @@ class Driver:
         self._shadow: Shadow | None = None
         self._seen_from: dict[tuple[int, int], tuple[float, Array]] = {}
 
-    def set_odometry(self, frame: str, pose: Array, body_velocity: Array, now: float) -> None:
-        if not (
-            np.abs(pose).max() <= MAX_POSITION / 2 and np.abs(body_velocity).max() <= MAX_SPEED_READ
-        ):
+    def set_odometry(self, frame: str, pose: Array, twist: Array, now: float) -> None:
+        if not (np.abs(pose).max() <= MAX_POSITION / 2 and np.abs(twist).max() <= MAX_SPEED_READ):
             self._pose_fault = "odometry is not finite"
             return
         if origin := self._settings.odom_origin:
             position = origin[:2] + rotate(pose[:2], np.array(origin[2]))
             pose = np.array([*position, pose[2] + origin[2]])
-        self.pose, self._velocity = pose, rotate(body_velocity, pose[2])
+        self.pose, self._velocity = pose, rotate(twist[:2], pose[2])
         self._pose_frame, self._pose_time, self._pose_fault = frame.lstrip("/"), now, None
 
     def set_landmarks(self, frame: str, landmarks: Array) -> bool:

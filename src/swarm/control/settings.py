@@ -4,9 +4,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from swarm.config import POLICY_HELP, Placement, ViewedPlacement
-from swarm.validation import Checked, Integer, Number, Numbers, UserPath
-from swarm.world.settings import MAX_LANDMARKS, MAX_ROBOTS, Hops, Radius, Seed, TaskName
+from swarm.config import POLICY_HELP, NewBag, Placement, RobotId, SwarmName, ViewedPlacement
+from swarm.validation import Checked, Integer, Number, Numbers
+from swarm.world.settings import (
+    Hops,
+    LandmarkCount,
+    Radius,
+    Seed,
+    TaskName,
+    TeamSize,
+)
 
 
 class DriveSettings(Checked):
@@ -28,17 +35,17 @@ class DriveSettings(Checked):
 
 
 class TeamSettings(DriveSettings):
-    task: TaskName = Field("coverage", description="coverage, formation or line")
+    task: TaskName = "coverage"
     policy: str = Field("relay", description=POLICY_HELP)
-    hops: Hops = Field(3, ge=1, description="rounds of messages in a tick")
+    hops: Hops = Field(3, ge=1)
     rate: Number = Field(10.0, ge=5, le=100, description="ticks per second")
     radius: Radius = Field(float("inf"), description="ignore messages from further than this, m")
     transport: Literal["peer"] = Field("peer", description="real robots have no central radio")
-    swarm: str = Field("swarm", description="the team's name; frames of other teams are dropped")
+    swarm: SwarmName = "swarm"
 
 
 class RealRobotSettings(TeamSettings):
-    id: Integer = Field(ge=0, lt=2**16, description="this robot's number, from 0")
+    id: RobotId
     wait_for: Integer = Field(0, ge=0, description="other robots to hear before first moving")
     odom_origin: Numbers | None = Field(
         None,
@@ -49,7 +56,7 @@ class RealRobotSettings(TeamSettings):
     odom_timeout: Number = Field(
         0.22, ge=0.02, le=2, description="seconds without odometry before the robot stops"
     )
-    record: UserPath | None = Field(None, description="new folder to record a bag in")
+    record: NewBag = None
 
 
 class DeploySettings(Placement, RealRobotSettings):
@@ -57,11 +64,9 @@ class DeploySettings(Placement, RealRobotSettings):
 
 
 class BasesSettings(DriveSettings):
-    task: TaskName = Field("coverage", description="coverage, formation or line")
-    n: Integer = Field(6, ge=1, le=MAX_ROBOTS, description="number of robots")
-    landmarks: Integer | None = Field(
-        None, ge=1, le=MAX_LANDMARKS, description="number of landmarks to cover (default: n)"
-    )
+    task: TaskName = "coverage"
+    n: TeamSize = 6
+    landmarks: LandmarkCount = None
     arena: Number = Field(4.0, ge=2, le=1000, description="side of the square site, m")
     episodes: Integer = Field(3, ge=0, description="sets of landmarks to take; 0 until Ctrl-C")
     episode_seconds: Number = Field(120.0, gt=0, description="seconds before an episode fails")

@@ -53,9 +53,11 @@ class Inbox:
     def senders(self, hop: int, tick: int) -> set[int]:
         return {sender for sender, frame in self._waiting[hop].items() if frame.header.tick == tick}
 
-    def take(self, hop: int) -> list[Frame]:
+    def take(self, hop: int, now: float) -> list[Frame]:
+        """A robot that resumes after a pause must not take what silent peers once said as news."""
         waiting, self._waiting[hop] = self._waiting[hop], {}
-        return list(waiting.values())
+        live = {peer.header.sender for peer in self.live(now)}
+        return [frame for sender, frame in waiting.items() if sender in live]
 
     def live(self, now: float) -> list[Peer]:
         return [peer for peer in self.peers.values() if now - peer.last_heard <= LIVE_SECONDS]

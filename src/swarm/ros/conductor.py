@@ -43,7 +43,6 @@ class Conductor(SwarmNode, ABC):
         self.create_subscription(String, topics.RECEIPTS, self._on_receipt, wire.FROM_EVERYONE)
         self.tick = 0
         self._unready = set(helpers)
-        self._everyone = set(map(topics.robot_name, self._odometry))
         self._expected: set[int] = set()
         self._receipts: dict[int, Receipt] = {}
         self._watchdog = Watchdog()
@@ -103,11 +102,8 @@ class Conductor(SwarmNode, ABC):
         if not waiting:
             self.on_episode_ready()
         elif self._watchdog.expired(now, SILENCE_SECONDS if self.tick else START_SECONDS):
-            # The radio and the recorder wait for the robots, so a missing robot explains them.
-            robots = {name for name in waiting if name.startswith("robot_")}
-            names = ", ".join(
-                sorted(waiting if waiting >= self._everyone else robots or waiting, key=_natural)
-            )
+            # Nodes wait for each other, so one that is absent explains the rest.
+            names = ", ".join(sorted(waiting - set(self.get_node_names()) or waiting, key=_natural))
             raise SwarmError(f"{names} {'stopped answering' if self.tick else 'never started'}")
         elif not self._unready:
             self.due = now + MATCH_SECONDS

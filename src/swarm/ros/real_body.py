@@ -161,10 +161,13 @@ class RealBody:
         self._stamp, self._base_frame, speed = (
             stamp,
             message.child_frame_id,
-            message.twist.twist.linear,
+            message.twist.twist,
         )
         self._driver.set_odometry(
-            frame, wire.pose_of(message), np.array([speed.x, speed.y]), time.monotonic()
+            frame,
+            wire.pose_of(message),
+            np.array([speed.linear.x, speed.linear.y, speed.angular.z]),
+            time.monotonic(),
         )
         self.record(topics.odom(self._settings.id), message)
 

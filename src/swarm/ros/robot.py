@@ -1,5 +1,6 @@
 """The robot node: the same policy and hops, whether its body is simulated or real."""
 
+import math
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -69,7 +70,7 @@ class RobotNode(SwarmNode):
 
     def finish_tick(self) -> None:
         """Act at once, on whatever has arrived."""
-        self._advance(float("inf"))
+        self._advance(math.inf)
 
     def send(self, frame: Frame) -> None:
         message = wire.bytes_message(frame.data)
@@ -113,7 +114,7 @@ class RobotNode(SwarmNode):
             agent.listen(self._arrivals())
             if agent.hop < len(self._deadlines):
                 self.send(agent.speak())
-        waiting = self._deadlines[agent.hop] if self._deadlines else float("inf")
+        waiting = self._deadlines[agent.hop] if self._deadlines else math.inf
         self.due = min(waiting, self.body.due, self.diagnostics.due)
 
     def _hop_is_complete(self) -> bool:
@@ -124,15 +125,13 @@ class RobotNode(SwarmNode):
         return size is not None and len(self.inbox.senders(hop, tick)) >= size - 1
 
     def _arrivals(self) -> list[Frame]:
-        hop = self.agent.hop
+        hop, now = self.agent.hop, time.monotonic()
         if self.settings.transport == "radio":
-            bundled, now = (
-                self._bundles.pop(hop).frames if self._hop_is_complete() else [],
-                time.monotonic(),
-            )
+            bundled = self._bundles.pop(hop).frames if self._hop_is_complete() else []
             accepted = (self.inbox.accept(data, now, check_order=False) for data in bundled)
             return [frame for frame in accepted if frame]
-        frames = self.inbox.take(hop)
+        # A simulation may pause for any time, and its frames stay good.
+        frames = self.inbox.take(hop, now if self.body.team_size is None else -math.inf)
         near = in_range(self.agent.distances_to(frames), self.settings.radius)
         return [frame for frame, is_near in zip(frames, near, strict=True) if is_near]
 

@@ -26,7 +26,7 @@ def write_gif(trace: Trace, path: Path) -> None:
 
 def _pictures(trace: Trace) -> Iterator[tuple[Image.Image, int]]:
     for episode, landmarks in enumerate(trace.landmarks):
-        steps = min(int((trace.actions[episode, :, 0] >= 0).sum()), STEPS_SHOWN)
+        steps = int((trace.actions[episode, :, 0] >= 0).sum())
         paths = trace.positions[episode, : steps + 1]
         points = np.concatenate([paths.reshape(-1, 2), landmarks])
         centre, side = (

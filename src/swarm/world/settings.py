@@ -19,18 +19,26 @@ def _known_task(name: str) -> str:
     return name
 
 
-TaskName = Annotated[str, AfterValidator(_known_task)]
+TaskName = Annotated[
+    str, AfterValidator(_known_task), Field(description="coverage, formation or line")
+]
 Radius = Annotated[float, Field(ge=0, allow_inf_nan=True), BeforeValidator(refuse_bool)]
-Hops = Annotated[Integer, Field(ge=0, le=MAX_HOPS)]
+Hops = Annotated[Integer, Field(ge=0, le=MAX_HOPS, description="rounds of messages in a tick")]
+TeamSize = Annotated[Integer, Field(ge=1, le=MAX_ROBOTS, description="number of robots")]
+LandmarkCount = Annotated[
+    Integer | None,
+    Field(ge=1, le=MAX_LANDMARKS, description="number of landmarks to cover (default: n)"),
+]
+Delay = Annotated[
+    Integer, Field(ge=0, le=20, description="whole ticks that a frame takes to arrive")
+]
 Seed = Annotated[Integer, Field(ge=0, lt=2**63)]
 
 
 class WorldSettings(Checked):
-    task: TaskName = Field("coverage", description="coverage, formation or line")
-    n: Integer = Field(6, ge=1, le=MAX_ROBOTS, description="number of robots")
-    landmarks: Integer | None = Field(
-        None, ge=1, le=MAX_LANDMARKS, description="number of landmarks to cover (default: n)"
-    )
+    task: TaskName = "coverage"
+    n: TeamSize = 6
+    landmarks: LandmarkCount = None
     arena: Number | None = Field(
         None, gt=0, le=MAX_COORDINATE, description="side of the square arena (default: the task's)"
     )
@@ -39,11 +47,11 @@ class WorldSettings(Checked):
     )
     max_steps: Integer = Field(50, ge=1, le=100_000, description="steps before an episode fails")
     radius: Radius | None = Field(None, description="radio range, or inf (default: the task's)")
-    hops: Hops = Field(3, description="rounds of messages in a tick")
+    hops: Hops = 3
     dropout: Number = Field(0.0, ge=0, le=1, description="chance that a link is cut, both ways")
     dropout_period: Integer = Field(10, ge=1, description="steps between draws of the cut links")
     loss: Number = Field(0.0, ge=0, le=1, description="chance that a robot misses a frame")
-    delay: Integer = Field(0, ge=0, le=20, description="whole ticks that a frame takes to arrive")
+    delay: Delay = 0
     sensing_noise: Number = Field(
         0.0, ge=0, le=10, description="standard deviation of the position and velocity sensed"
     )
