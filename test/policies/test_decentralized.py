@@ -108,3 +108,13 @@ def test_a_silent_robot_is_forgotten_even_if_its_rows_echo(delay):
         teams.tick(teams.moment(*observe(policy, world)))
         world.step(np.zeros((1, 4), int))
     assert (teams._memory["table"][0, :3, :, table.LABEL] > 0).sum(-1).tolist() == [3, 3, 3]
+
+
+@pytest.mark.parametrize("delay", [0, 1, 3])
+def test_robots_measure_the_radios_delay_from_their_echoes(delay):
+    policy, settings = POLICIES["relay"], WorldSettings(n=5, radius="inf", loss=0.1, delay=delay)
+    world, teams = World(settings, 0, range(4)), Teams(policy, 4, 5, delay)
+    for _ in range(12):
+        decision = teams.tick(teams.moment(*observe(policy, world)))
+        world.step(decision.logits.argmax(-1).numpy())
+    assert (decision.memory["delays"] == delay).all()

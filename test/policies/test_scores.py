@@ -29,6 +29,8 @@ def score(name, episodes=200, alter=None, trace=None, **world):
         ("relay", {"n": 10}, 0.99, 15.5),
         ("relay", {"n": 10, "dropout": 0.5}, 0.99, 19),
         ("relay", {"n": 10, "radius": 1, "dropout": 0.5}, 0.85, 33),
+        ("relay", {"n": 10, "delay": 2}, 0.9, 22),
+        ("gossip", {"n": 10, "delay": 2}, 0.9, 22),
         ("relay", {"n": 50, "arena": 9, "episodes": 5}, 1, 24),
         ("relay", {"n": 4, "landmarks": 8}, 0.99, 25),
         ("relay", {"task": "formation", "n": 3}, 0.99, 11.5),

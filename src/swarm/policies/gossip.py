@@ -34,15 +34,12 @@ class Gossip(TablePolicy):
         decision = Decision(
             logits=self.tensor(-steering_costs(offsets, velocities, self.dynamics)),
             goals=self.tensor(goals),
-            memory=self._remember(state),
+            memory=self.remember(state),
         )
         return self.explain(decision, team, costs, chosen)
 
     def _waypoints(self, state: TableState, team: Teammates, goals: Array) -> Array:
         return goals
-
-    def _remember(self, state: TableState) -> Memory:
-        return {"table": torch.from_numpy(state.table)}
 
 
 class DriftingGossip(Gossip):
@@ -63,5 +60,5 @@ class DriftingGossip(Gossip):
         centre = landmarks.mean(1, keepdims=True)
         return np.where(lonely[..., None], centre, goals)
 
-    def _remember(self, state: TableState) -> Memory:
-        return {**super()._remember(state), "ticks": state.memory["ticks"] + 1}
+    def remember(self, state: TableState) -> Memory:
+        return {**super().remember(state), "ticks": state.memory["ticks"] + 1}

@@ -122,7 +122,7 @@ class Relay(TablePolicy):
 
         motion = self._motion(waypoints, observation)
         plan = np.concatenate([goals, np.stack([np.minimum(share, 1), ticks + 1], -1)], -1)
-        memory = {"table": torch.from_numpy(state.table), "plan": self.tensor(plan)}
+        memory = {**self.remember(state), "plan": self.tensor(plan)}
         decision = Decision(self.policy_head(motion), goals=own_goals, memory=memory)
         if self.training:
             decision.values = self.value_head(torch.cat([context, motion], -1)).squeeze(-1)

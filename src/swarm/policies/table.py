@@ -6,6 +6,7 @@ Tables are float32 arrays of [teams, robots, slots, width]. A row of zeros is em
 import numpy as np
 
 from swarm.world.arrays import Array, pick
+from swarm.world.settings import MAX_DELAY
 
 #: The robot's id plus one; its own clock, plus one, when it wrote the row; the ticks that the row
 #: has been held for since; and its position then. The policy's own columns follow.
@@ -38,10 +39,14 @@ def current(table: Array, max_age: int) -> Array:
     return table * (table[..., AGE] <= max_age)[..., None]
 
 
-def merge(table: Array, own: Array, messages: Array, heard: Array) -> Array:
-    """Keep the latest row about each robot. heard: [teams, robots, senders]."""
+def align(table: Array, messages: Array) -> tuple[Array, Array, Array]:
+    """The labels of every robot in either, and copies of both with one slot for each of those."""
     roster = _roster(table, messages)
-    table, messages = _by_roster(table, roster), _by_roster(messages, roster)
+    return roster, _by_roster(table, roster), _by_roster(messages, roster)
+
+
+def merge(roster: Array, table: Array, own: Array, messages: Array, heard: Array) -> Array:
+    """Keep the latest row about each robot, after `align`. heard: [teams, robots, senders]."""
     stamps = np.ascontiguousarray(messages[..., STAMP].swapaxes(1, 2))
     offered = stamps[:, None] * heard[:, :, None, :]
     sender = offered.argmax(-1)
@@ -52,6 +57,20 @@ def merge(table: Array, own: Array, messages: Array, heard: Array) -> Array:
     rows[:, AGE] = np.maximum(rows[:, AGE], 0)
     table[team, robot, slot] = rows
     return _nearest_rows(table, own) if len(roster) > MAX_ROWS else table
+
+
+def link_delays(roster: Array, own: Array, messages: Array, heard: Array, before: Array) -> Array:
+    """[teams, robots]: the ticks that a frame takes, from the echoes of each robot's own rows.
+
+    A row's age counts only the ticks that it was held for. The rest was spent on the way there
+    and back. A robot that hears no echo keeps its estimate from `before`.
+    """
+    slots = roster.searchsorted(own[..., LABEL])
+    echoes = messages[np.arange(len(own))[:, None], :, slots]
+    since = own[..., None, STAMP] - echoes[..., STAMP]
+    is_echo = heard & (echoes[..., LABEL] > 0) & (since > 0)
+    quickest = (since - echoes[..., AGE]).min(-1, where=is_echo, initial=np.inf)
+    return np.where(quickest < np.inf, np.clip(quickest, 0, 2 * MAX_DELAY) // 2, before)
 
 
 def known_first(table: Array, own: Array, max_age: int) -> tuple[Array, Array, Array]:

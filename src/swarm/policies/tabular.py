@@ -1,6 +1,6 @@
 """What `gossip` and `relay` share: they pass tables around, then assign robots to targets."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from swarm.policies import table
 from swarm.policies.base import Architecture, Decision, Memory, Observation, Policy
 from swarm.world.arrays import Array, assign, distances, pick
 from swarm.world.pistonball import PISTONBALL
+from swarm.world.settings import MAX_DELAY
 from swarm.world.tasks import find_task
 
 MAX_TARGETS = 128
@@ -24,8 +25,15 @@ def as_array(tensor: Tensor) -> Array:
 class TableState:
     observation: Observation
     memory: Memory
-    own: Array
     table: Array
+    #: The robot's own latest rows, newest first: [teams, robots, MAX_DELAY + 1, width].
+    history: Array
+    delays: Array
+    has_listened: bool = False
+
+    @property
+    def own(self) -> Array:
+        return self.history[:, :, 0]
 
 
 @dataclass
@@ -57,23 +65,46 @@ class TablePolicy(Policy[TableState]):
         self.max_age = self.rules.patience
 
     def fresh_memory(self, teams: int, robots: int) -> Memory:
-        return {"table": torch.zeros(teams, robots, robots, self.message_width)}
+        return {
+            "table": torch.zeros(teams, robots, robots, self.message_width),
+            "history": torch.zeros(teams, robots, MAX_DELAY + 1, self.message_width),
+            "delays": torch.zeros(teams, robots),
+        }
+
+    def remember(self, state: TableState) -> Memory:
+        return {
+            key: torch.from_numpy(getattr(state, key)) for key in ("table", "history", "delays")
+        }
 
     def begin(self, observation: Observation, memory: Memory, payload: Tensor) -> TableState:
         seen = (observation.ids, observation.clocks, observation.positions, payload)
         own = table.own_rows(*map(as_array, seen))
         rows = table.begin_tick(as_array(memory["table"]), own, self.max_age)
-        return TableState(observation, memory, own, rows)
+        history = np.concatenate([own[:, :, None], as_array(memory["history"])[:, :, :-1]], 2)
+        return TableState(observation, memory, rows, history, as_array(memory["delays"]))
 
     def speak(self, state: TableState) -> Tensor:
         return torch.from_numpy(table.current(state.table, self.max_age))
 
     def listen(self, state: TableState, messages: Tensor, heard: Tensor) -> TableState:
-        merged = table.merge(state.table, state.own, as_array(messages), as_array(heard))
-        return replace(state, table=merged)
+        roster, rows, offered = table.align(state.table, as_array(messages))
+        own, mask, delays = state.own, as_array(heard), state.delays
+        if not state.has_listened:
+            delays = table.link_delays(roster, own, offered, mask, delays)
+        merged = table.merge(roster, rows, own, offered, mask)
+        return TableState(state.observation, state.memory, merged, state.history, delays, True)
 
     def teammates(self, state: TableState) -> Teammates:
-        return Teammates(*table.known_first(state.table, state.own, self.max_age))
+        """Over a slow radio a robot counts itself as the others see it, by a row as old as theirs.
+
+        Otherwise each robot believes itself ahead, and two of them swap targets for ever.
+        """
+        team = Teammates(*table.known_first(state.table, state.own, self.max_age))
+        if state.delays.any():
+            as_seen = pick(state.history, state.delays.astype(int)[..., None])[..., 0, :]
+            which, robot = (as_seen[..., table.LABEL] > 0).nonzero()
+            team.rows[which, robot, team.own_slot[which, robot]] = as_seen[which, robot]
+        return team
 
     def targets(
         self, state: TableState, team: Teammates, whereabouts: Array

@@ -11,6 +11,7 @@ from swarm.world.tasks import Task, find_task
 MAX_ROBOTS = 256
 MAX_LANDMARKS = 256
 MAX_HOPS = 16
+MAX_DELAY = 20
 MAX_COORDINATE = 10_000.0
 
 
@@ -30,7 +31,7 @@ LandmarkCount = Annotated[
     Field(ge=1, le=MAX_LANDMARKS, description="number of landmarks to cover (default: n)"),
 ]
 Delay = Annotated[
-    Integer, Field(ge=0, le=20, description="whole ticks that a frame takes to arrive")
+    Integer, Field(ge=0, le=MAX_DELAY, description="whole ticks that a frame takes to arrive")
 ]
 Seed = Annotated[Integer, Field(ge=0, lt=2**63)]
 
