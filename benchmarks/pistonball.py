@@ -25,6 +25,7 @@ class Setup(NamedTuple):
     policy: str
     neighbours: str = "3"
     observation: str = "local"
+    steps: int = 25_000
 
     @property
     def world(self) -> dict[str, str]:
@@ -36,13 +37,17 @@ class Experiments:
         self._work, self._seeds = work, range(seeds)
 
     def models(self, setup: Setup) -> list[Path]:
-        paths = [self._work / f"{'_'.join(setup)}_{seed}.safetensors" for seed in self._seeds]
+        paths = [
+            self._work / f"{'_'.join(map(str, setup))}_{seed}.safetensors" for seed in self._seeds
+        ]
         for seed, path in enumerate(paths):
-            train("pistonball", path, policy=setup.policy, seed=seed, **setup.world)
+            train(
+                "pistonball", path, policy=setup.policy, seed=seed, steps=setup.steps, **setup.world
+            )
         return paths
 
     def methods(self) -> None:
-        self._compare("methods", {method: Setup(method) for method in METHODS})
+        self._compare("methods", {method: Setup(method, steps=50_000) for method in METHODS})
 
     def displaced(self) -> None:
         self._compare("displaced", {m: Setup(m, observation="displaced") for m in METHODS})

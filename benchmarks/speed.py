@@ -105,10 +105,11 @@ def nodes(work: Path) -> str:
                 f"{ours:.0f}, against {usual:.1f}: {ours / usual:.1f} times",
             ]
         )
-    minute = run(n=20, episodes=50).result
-    missed = f"{minute['missed_deadlines']} of {20 * minute['ticks']:,} robot-ticks"
-    missed += f"; 99% of ticks within {minute['tick_ms_p99']:.0f} ms"
-    rows.append(["Deadlines missed at 10 Hz, n = 20", missed])
+    for n, arena, episodes in ((20, 4, 50), (50, 9, 5)):
+        timing = run(n=n, arena=arena, episodes=episodes).result
+        missed = f"{timing['missed_deadlines']} of {n * timing['ticks']:,} robot-ticks"
+        missed += f"; 99% of ticks within {timing['tick_ms_p99']:.0f} ms"
+        rows.append([f"Deadlines missed at 10 Hz, n = {n}, arena {arena}", missed])
     rows.append(
         [
             "Seconds to the first tick, `swarm run`, n = 6",
@@ -234,9 +235,9 @@ def vmas_stepper(teams: int) -> Callable[[], object]:
 
 
 def mpe_stepper(teams: int) -> Callable[[], object]:
-    from mpe2 import simple_spread_v3
+    from mpe2 import simple_spread_v4
 
-    env = simple_spread_v3.parallel_env(N=6, max_cycles=10**6)
+    env = simple_spread_v4.parallel_env(N=6, max_cycles=10**6)
     env.reset(SEED)
     return lambda: env.step({agent: env.action_space(agent).sample() for agent in env.agents})
 

@@ -34,7 +34,7 @@ ROUGH = "--dropout 0.3 --loss 0.2 --delay 1 --sensing-noise 0.01 --actuation-noi
         ("formation --n 5 --leave-step 6", ""),
         ("line --n 4 --policy gossip", "--transport peer"),
         ("coverage --n 2 --hops 0 --max-steps 5", ""),
-        ("coverage --n 50 --arena 9 --max-steps 4", ""),
+        ("coverage --n 50", ""),
     ],
 )
 def test_lock_step_takes_the_same_actions_as_eval(world, nodes, tmp_path):

@@ -4,6 +4,7 @@ import math
 import struct
 import zlib
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ class Frame:
         head = _LAYOUT.pack(MAGIC, FRAME_VERSION, *header, *rows.shape)
         return cls(header, rows, head + rows.tobytes())
 
-    @property
+    @cached_property
     def name(self) -> FrameName:
         return name_of(self.header, self.data)
 
@@ -74,6 +75,8 @@ def read_header(data: bytes) -> tuple[Header, tuple[int, int]]:
     return header, (rows, width)
 
 
+# Robots that share a process are handed many of the same frames.
+@lru_cache(maxsize=256)
 def decode(data: bytes, model: int, max_rows: int, width: int) -> Frame:
     header, shape = read_header(data)
     if header.model != model or shape[1] != width:

@@ -6,6 +6,7 @@ import zlib
 from dataclasses import dataclass
 
 from swarm.errors import InputError, SwarmError
+from swarm.files import share_directory
 from swarm.ros.team import Team
 
 #: Higher domains use ports that Linux hands out to other programs.
@@ -32,6 +33,9 @@ def claim(team: Team) -> Claim:
     }
     if os.environ.get("ROS_DISTRO") == "humble":
         local["ROS_LOCALHOST_ONLY"] = "1"
+    if team.is_large:
+        profile = str(share_directory() / "config" / "large_team_dds.xml")
+        local |= {f"{name}_DEFAULT_PROFILES_FILE": profile for name in ("FASTDDS", "FASTRTPS")}
     usual = _usual_domain()
     others = [domain for domain in range(LAST_DOMAIN, 0, -1) if domain != usual]
     for domain in {"local": [usual, *others], "apart": others, "shared": [usual]}[team.reach]:

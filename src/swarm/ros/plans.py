@@ -36,14 +36,12 @@ from swarm.options import options
 from swarm.policies import catalogue
 from swarm.protocol import topics
 from swarm.ros.settings import RadioSettings, RecorderSettings
-from swarm.ros.team import NodeSpec, Reach, Team
+from swarm.ros.team import LARGEST_SMALL_TEAM, NodeSpec, Reach, Team
 from swarm.training.checkpoint import plan_run
 from swarm.training.settings import TrainSettings
 from swarm.world.pistonball import PistonSettings
 from swarm.world.settings import WorldSettings
 
-#: On the local machine only about 32 processes find each other, and each costs start-up time.
-MOST_ROBOT_PROCESSES = 12
 TRAINER_GRACE_SECONDS = 120.0
 
 
@@ -158,9 +156,7 @@ def _robots(
     ids: list[int], parameters: dict[str, Any], processes: int | None = None
 ) -> list[NodeSpec]:
     usual = (
-        len(ids)
-        if len(ids) <= MOST_ROBOT_PROCESSES
-        else min(os.cpu_count() or 1, MOST_ROBOT_PROCESSES)
+        len(ids) if len(ids) <= LARGEST_SMALL_TEAM else min(os.cpu_count() or 1, LARGEST_SMALL_TEAM)
     )
     count = min(processes or usual, len(ids))
     groups = [

@@ -7,6 +7,8 @@ from typing import Any, Literal
 #: apart: the same, but never in the user's own domain, where real robots may be listening.
 #: shared: stay on this machine, in the user's domain. network: follow the user's settings.
 Reach = Literal["local", "apart", "shared", "network"]
+#: On the local machine only about 32 processes find each other, so larger teams share them.
+LARGEST_SMALL_TEAM = 12
 
 
 @dataclass
@@ -28,6 +30,15 @@ class Team:
     grace: float = 5.0
     #: The arguments for RViz, if it is wanted.
     rviz: list[str] = field(default_factory=list)
+
+    @property
+    def is_large(self) -> bool:
+        robots = sum(
+            len(node.parameters.get("ids", [0]))
+            for node in self.nodes
+            if "robot" in node.executable
+        )
+        return robots > LARGEST_SMALL_TEAM
 
 
 def describe_exit(name: str, status: int) -> str:
