@@ -19,7 +19,7 @@ class Gossip(TablePolicy):
         super().__init__(task, architecture, payload_width=2)
 
     def encode(self, observation: Observation, memory: Memory) -> TableState:
-        return self.begin(observation, memory, observation.velocities)
+        return self.begin(observation, memory, as_array(observation.own)[..., 2:])
 
     def decide(self, state: TableState) -> Decision:
         team, own = self.teammates(state), as_array(state.observation.own)

@@ -1,6 +1,8 @@
 """The default policy: learned values in a relayed table, and an assignment for attention."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from swarm.policies import table
+from swarm.policies.backend import Backend, NumpyBackend, TorchBackend
 from swarm.policies.base import Advice, Architecture, Decision, Memory, Observation
 from swarm.policies.layers import mlp
 from swarm.policies.tabular import TablePolicy, TableState, Teammates, as_array
@@ -35,6 +38,7 @@ _CONTEXT_ENDS = np.concatenate([knots[1:] for knots in _CONTEXT])
 #: A detour always ends, so that a team that is short of robots comes to rest too.
 LAST_DETOUR_TICK = 35
 MOTION_WIDTH = 6
+USUAL_SPEED = Dynamics().top_speed
 
 
 class RelayArchitecture(Architecture):
@@ -81,49 +85,56 @@ class Relay(TablePolicy):
         self.value_head = mlp(context + MOTION_WIDTH, head, 1)
         for weights in (*self.urgency.parameters(), *self.detour.parameters()):
             nn.init.zeros_(weights)
+        self._backend: Backend = TorchBackend(self)
+
+    def train(self, mode: bool = True) -> "Relay":
+        in_torch = mode or self.device.type != "cpu"
+        self._backend = TorchBackend(self) if in_torch else NumpyBackend(self)
+        return super().train(mode)
 
     def evolved_parameters(self) -> list[nn.Parameter]:
         return [self.kernel, *self.urgency.parameters(), *self.detour.parameters()]
 
     def fresh_memory(self, teams: int, robots: int) -> Memory:
         # The plan is the last goal, the share of the team known then, and the ticks so far.
-        return {
-            **super().fresh_memory(teams, robots),
-            "plan": self.tensor(np.zeros((teams, robots, 4))),
-        }
+        plan = torch.zeros(teams, robots, 4, dtype=torch.float64)
+        return {**super().fresh_memory(teams, robots), "plan": plan}
 
     def encode(self, observation: Observation, memory: Memory) -> TableState:
-        goal, share, ticks = memory["plan"].split([2, 1, 1], -1)
-        heading = (goal - observation.positions) * (ticks > 0)
-        inputs = torch.cat([observation.velocities, heading, share], -1)
+        on, own, plan = self._backend, as_array(observation.own), as_array(memory["plan"])
+        heading = (plan[..., :2] - own[..., :2]) * (plan[..., 3:] > 0)
+        inputs = np.concatenate([own[..., 2:], heading, plan[..., 2:3]], -1)
         # In training, rows carry the encoder's input and are encoded where they are read. That
         # gives the same values, and lets gradients reach the encoder through rows of any age.
-        return self.begin(observation, memory, inputs if self.training else self._value(inputs))
+        payload = inputs if self.training else on.array(self._value(on.lift(inputs)))
+        return self.begin(observation, memory, payload)
 
     def decide(self, state: TableState) -> Decision:
-        observation, team = state.observation, self.teammates(state)
-        positions = as_array(observation.positions)
+        on, team, own = self._backend, self.teammates(state), as_array(state.observation.own)
         whereabouts, weights = self._read(team)
-        estimates = as_array(whereabouts)
+        estimates = on.array(whereabouts)
         targets, counts = self.targets(state, team, estimates)
-        costs = self._costs(estimates, targets, as_array(weights))
+        costs = self._costs(estimates, targets, on.array(weights))
         chosen = self.choose(costs, team, counts)
-        goals = goals_of(chosen, positions, targets).astype(positions.dtype)
+        goals = goals_of(chosen, own[..., :2], targets)
 
-        ticks = as_array(state.memory["plan"])[..., 3]
-        share, remaining = team.counts / counts, np.abs(goals - positions).sum(-1)
+        ticks, share = as_array(state.memory["plan"])[..., 3:], (team.counts / counts)[..., None]
         stale = (team.rows[..., table.AGE] > 1).sum(-1) / team.counts
-        facts = np.stack([ticks, share, stale, team.counts, remaining, counts], -1)
-        context = self.tensor(ramps(facts[..., _CONTEXT_SOURCES], _CONTEXT_STARTS, _CONTEXT_ENDS))
-        centres = as_array(observation.landmarks).mean(1, keepdims=True)
-        inward = self.tensor((centres - goals) * (ticks < LAST_DETOUR_TICK)[..., None])
-        own_goals, lean = self.tensor(goals), self.detour(context)
-        waypoints = torch.addcmul(own_goals, lean.clamp(0, 1), inward)
+        remaining = np.abs(goals - own[..., :2]).sum(-1)
+        others = (fact[..., None] for fact in (stale, team.counts, remaining, counts))
+        facts = np.concatenate([ticks, share, *others], -1)
+        context = on.lift(ramps(facts[..., _CONTEXT_SOURCES], _CONTEXT_STARTS, _CONTEXT_ENDS))
+        landmarks = as_array(state.observation.landmarks)
+        centres = landmarks.sum(1, keepdims=True) / landmarks.shape[1]
+        inward = on.lift((centres - goals) * (ticks < LAST_DETOUR_TICK))
+        own_goals, lean = on.lift(goals), on.run("detour", context)
+        waypoints = own_goals + lean.clip(0, 1) * inward
 
-        motion = self._motion(waypoints, observation)
-        plan = np.concatenate([goals, np.stack([np.minimum(share, 1), ticks + 1], -1)], -1)
-        memory = {**self.remember(state), "plan": self.tensor(plan)}
-        decision = Decision(self.policy_head(motion), goals=own_goals, memory=memory)
+        motion = self._motion(waypoints, on.lift(own))
+        plan = np.concatenate([goals, np.minimum(share, 1), ticks + 1], -1, dtype=float)
+        memory = {**self.remember(state), "plan": torch.from_numpy(plan)}
+        logits = on.tensor(on.run("policy_head", motion))
+        decision = Decision(logits, goals=on.tensor(own_goals), memory=memory)
         if self.training:
             decision.values = self.value_head(torch.cat([context, motion], -1)).squeeze(-1)
             decision.workings = Workings(team, whereabouts, lean, waypoints)
@@ -145,49 +156,55 @@ class Relay(TablePolicy):
         whereabouts_loss = (misses.sum(-1) * (labels > 0)).sum() / (labels > 0).sum()
         # Evolution cannot find a useful detour from none, so it starts from this rough one.
         unheard = 1 - (labels > 0).sum(-1) / labels.shape[1]
-        lateness = (decision.memory["plan"][..., 3] / 15).clamp(max=1)
+        lateness = self.tensor(decision.memory["plan"][..., 3] / 15).clamp(max=1)
         detour_loss = functional.mse_loss(workings.lean[..., 0], 2 * unheard - 0.5 - 0.6 * lateness)
 
         waypoints = workings.waypoints.detach()
         offsets = as_array(waypoints - observation.positions)
         steering = steering_advice(offsets, as_array(observation.velocities), self.dynamics)
-        logits = self.policy_head(self._motion(waypoints, observation))
+        logits = self.policy_head(self._motion(waypoints, observation.own))
         steering_loss = functional.cross_entropy(
             logits.flatten(0, 1), self.tensor(steering).flatten(0, 1)
         )
         return whereabouts_loss + detour_loss + steering_loss
 
-    def _value(self, inputs: Tensor) -> Tensor:
-        return inputs + 0.1 * self.encoder(inputs)
+    def _value(self, inputs: Any) -> Any:
+        return inputs + 0.1 * self._backend.run("encoder", inputs)
 
-    def _read(self, team: Teammates) -> tuple[Tensor, Tensor]:
+    def _read(self, team: Teammates) -> tuple[Any, Any]:
         """Where each known robot should be measured from, and the weight of its costs."""
-        rows = self.tensor(team.rows)
+        on, functions = self._backend, self._backend.functions
+        rows = on.lift(team.rows)
         # A slower robot gets less far in a tick, so its rows go stale more slowly.
-        age = team.rows[..., table.AGE, None] * (self.dynamics.top_speed / Dynamics().top_speed)
-        values = rows[..., table.PAYLOAD]
-        first, second, scalar = (self._value(values) if self.training else values).split(2, -1)
-        ages = self.tensor(ramps(age, AGE_KNOTS[:-1], AGE_KNOTS[1:]))
-        length = second.abs().sum(-1, keepdim=True)
-        pace = (self.tensor(0.1 * age) / (length + 0.1)).tanh()
-        reach = self.reader(torch.cat([ages, length.tanh(), pace, scalar], -1))
+        age = team.rows[..., table.AGE, None] * (self.dynamics.top_speed / USUAL_SPEED)
+        values = (
+            self._value(rows[..., table.PAYLOAD]) if self.training else rows[..., table.PAYLOAD]
+        )
+        first, second, scalar = values[..., :2], values[..., 2:4], values[..., 4:]
+        ages, length = on.lift(ramps(age, AGE_KNOTS[:-1], AGE_KNOTS[1:])), _city_blocks(second)
+        pace = functions.tanh(on.lift(0.1 * age) / (length + 0.1))
+        reach = on.run(
+            "reader", functions.concatenate([ages, functions.tanh(length), pace, scalar], -1)
+        )
         shift = reach[..., :1] * first + reach[..., 1:] * second
-        return rows[..., table.POSITION] + shift, self.urgency(ages)[..., 0].exp()
+        return rows[..., table.POSITION] + shift, functions.exp(on.run("urgency", ages)[..., 0])
 
     def _costs(self, estimates: Array, targets: Array, weights: Array) -> Array:
         """[teams, robots, known robots, targets]."""
         blend, log_power = self.kernel.tolist()
-        city, power = 0.5 + 0.5 * np.tanh(3 * blend), 1 + 2 * np.exp(min(2 * log_power, 1.0))
+        city, power = 0.5 + 0.5 * math.tanh(3 * blend), 1 + 2 * math.exp(min(2 * log_power, 1.0))
         # Single precision is safe here, as each entry is computed on its own, in any batch.
         dx, dy = gaps(estimates.astype(np.float32), targets.astype(np.float32))
-        apart = float(city) * (np.abs(dx) + np.abs(dy)) + float(1 - city) * np.sqrt(
-            dx * dx + dy * dy
-        )
-        return np.minimum(apart, 1e4) ** float(power) * weights.astype(np.float32)[..., None]
+        apart = city * (np.abs(dx) + np.abs(dy)) + (1 - city) * np.sqrt(dx * dx + dy * dy)
+        return np.minimum(apart, 1e4) ** power * weights.astype(np.float32)[..., None]
 
-    @staticmethod
-    def _motion(waypoints: Tensor, observation: Observation) -> Tensor:
-        offsets = waypoints - observation.positions
-        length = offsets.abs().sum(-1, keepdim=True)
+    def _motion(self, waypoints: Any, own: Any) -> Any:
+        offsets = waypoints - own[..., :2]
+        length = _city_blocks(offsets)
         near, far = offsets / (length + 0.1), offsets / (length + 1.0)
-        return torch.cat([2 * near, 4 * far, observation.velocities], -1)
+        return self._backend.functions.concatenate([2 * near, 4 * far, own[..., 2:]], -1)
+
+
+def _city_blocks(vectors: Any) -> Any:
+    sizes = abs(vectors)
+    return sizes[..., :1] + sizes[..., 1:]

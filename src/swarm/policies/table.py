@@ -19,8 +19,10 @@ CLOCK_PERIOD = 2**23
 
 
 def own_rows(ids: Array, clocks: Array, positions: Array, payload: Array) -> Array:
-    key = np.stack([ids + 1, clocks % CLOCK_PERIOD + 1, np.zeros_like(ids)], -1)
-    return np.concatenate([key, positions, payload], -1, dtype=np.float32)
+    rows = np.zeros((*ids.shape, KEY_WIDTH + payload.shape[-1]), np.float32)
+    rows[..., LABEL], rows[..., STAMP] = ids + 1, clocks % CLOCK_PERIOD + 1
+    rows[..., POSITION], rows[..., PAYLOAD] = positions, payload
+    return rows
 
 
 def begin_tick(table: Array, own: Array, max_age: int) -> Array:
@@ -50,7 +52,9 @@ def merge(roster: Array, table: Array, own: Array, messages: Array, heard: Array
     stamps = np.ascontiguousarray(messages[..., STAMP].swapaxes(1, 2))
     offered = stamps[:, None] * heard[:, :, None, :]
     sender = offered.argmax(-1)
-    latest = pick(offered[..., None], sender[..., None])[..., 0, 0]
+    latest = offered.reshape(sender.size, -1)[np.arange(sender.size), sender.ravel()].reshape(
+        sender.shape
+    )
     newer = (latest > table[..., STAMP]) & (roster != own[..., LABEL, None])
     team, robot, slot = newer.nonzero()
     rows = messages[team, sender[team, robot, slot], slot]
@@ -70,7 +74,9 @@ def link_delays(roster: Array, own: Array, messages: Array, heard: Array, before
     since = own[..., None, STAMP] - echoes[..., STAMP]
     is_echo = heard & (echoes[..., LABEL] > 0) & (since > 0)
     quickest = (since - echoes[..., AGE]).min(-1, where=is_echo, initial=np.inf)
-    return np.where(quickest < np.inf, np.clip(quickest, 0, 2 * MAX_DELAY) // 2, before)
+    return np.where(
+        quickest < np.inf, np.minimum(np.maximum(quickest, 0), 2 * MAX_DELAY) // 2, before
+    )
 
 
 def known_first(table: Array, own: Array, max_age: int) -> tuple[Array, Array, Array]:
@@ -83,8 +89,12 @@ def known_first(table: Array, own: Array, max_age: int) -> tuple[Array, Array, A
 
 
 def _roster(*tables: Array) -> Array:
-    labels = np.unique(np.concatenate([table[..., LABEL].ravel() for table in tables]))
-    return labels[labels > 0]
+    # Several times as fast as np.unique on one robot's few rows.
+    labels = np.concatenate(
+        [[0], *(table[..., LABEL].ravel() for table in tables)], dtype=np.float32
+    )
+    labels.sort()
+    return labels[1:][(labels[1:] > labels[:-1]) & (labels[1:] > 0)]
 
 
 def _by_roster(table: Array, roster: Array) -> Array:

@@ -18,7 +18,9 @@ MAX_TARGETS = 128
 
 
 def as_array(tensor: Tensor) -> Array:
-    return tensor.numpy(force=True)
+    return (
+        tensor.numpy() if tensor.is_cpu and not tensor.requires_grad else tensor.numpy(force=True)
+    )
 
 
 @dataclass
@@ -76,9 +78,9 @@ class TablePolicy(Policy[TableState]):
             key: torch.from_numpy(getattr(state, key)) for key in ("table", "history", "delays")
         }
 
-    def begin(self, observation: Observation, memory: Memory, payload: Tensor) -> TableState:
-        seen = (observation.ids, observation.clocks, observation.positions, payload)
-        own = table.own_rows(*map(as_array, seen))
+    def begin(self, observation: Observation, memory: Memory, payload: Array) -> TableState:
+        ids, clocks, sensed = map(as_array, observation[:3])
+        own = table.own_rows(ids, clocks, sensed[..., :2], payload)
         rows = table.begin_tick(as_array(memory["table"]), own, self.max_age)
         history = np.concatenate([own[:, :, None], as_array(memory["history"])[:, :, :-1]], 2)
         return TableState(observation, memory, rows, history, as_array(memory["delays"]))
@@ -112,7 +114,8 @@ class TablePolicy(Policy[TableState]):
         """The points that each robot sees as open, [teams, robots, points, 2], and their count."""
         landmarks = as_array(state.observation.landmarks)[:, None]
         points, counts = self.rules.targets(landmarks, whereabouts, team.counts)
-        points = np.broadcast_to(points, (*counts.shape, *points.shape[-2:]))
+        if points.shape[:2] != counts.shape:
+            points = np.broadcast_to(points, (*counts.shape, *points.shape[-2:]))
         if points.shape[-2] > MAX_TARGETS:
             apart = distances(state.own[..., None, table.POSITION], points)[..., 0, :]
             points = pick(points, np.sort(np.argsort(apart, -1)[..., :MAX_TARGETS], -1))
@@ -129,7 +132,7 @@ class TablePolicy(Policy[TableState]):
         """A robot's attention to a teammate is how strong a claim that one has on its target."""
         if self.explains:
             labels = team.rows[..., table.LABEL]
-            rivalry = np.take_along_axis(costs, chosen[..., None, None], -1)[..., 0]
+            rivalry = pick(costs.swapaxes(2, 3), chosen[..., None])[..., 0, :]
             claims = (labels > 0) / (rivalry + 0.1)
             decision.attention = torch.from_numpy(claims / claims.sum(-1, keepdims=True))
             decision.attended = torch.from_numpy(labels - 1)

@@ -42,7 +42,10 @@ class Agent:
     def begin(self, tick: int, clock: int, own: Sequence[float], position: Point) -> None:
         """`own` is in the policy's coordinates, and `position` in the map's."""
         self.tick, self._clock, self._own, self._position = tick, clock, own, position
-        own_row, clocks = self.policy.tensor([[own]]), torch.tensor([[clock]])
+        own_row, clocks = (
+            self.policy.tensor(np.array([[own]])),
+            torch.from_numpy(np.array([[clock]])),
+        )
         observation = Observation(self._id, clocks, own_row, self._landmarks)
         self._state = self.policy.encode(observation, self._memory)
         self._said: list[FrameName] = []
@@ -55,8 +58,8 @@ class Agent:
 
     @torch.inference_mode()
     def speak(self) -> Frame:
-        message = self.policy.message(self._state)
-        rows, self._dtype = message.numpy()[0, 0], message.dtype
+        rows = self.policy.message(self._state).numpy()[0, 0]
+        self._dtype = rows.dtype
         rows = rows[rows.any(-1)] if len(rows) > 1 else rows
         self._frame = self._framed(self.hop, self.tick, self._position, rows)
         self._said.append(self._frame.name)
@@ -80,13 +83,11 @@ class Agent:
         everyone = sorted([*useful, self._frame], key=lambda frame: frame.header.sender)
         self._senders = [frame.header.sender for frame in everyone]
         shape = (1, len(everyone), max(len(f.rows) for f in everyone), self.policy.message_width)
-        messages = np.zeros(shape, np.float32)
+        messages = np.zeros(shape, self._dtype)
         for slot, frame in zip(messages[0], everyone, strict=True):
             slot[: len(frame.rows)] = frame.rows
-        heard = torch.ones(1, 1, len(everyone), dtype=torch.bool)
-        self._state = self.policy.listen(
-            self._state, torch.from_numpy(messages).to(self._dtype), heard
-        )
+        heard = torch.from_numpy(np.ones((1, 1, len(everyone)), bool))
+        self._state = self.policy.listen(self._state, torch.from_numpy(messages), heard)
 
     def distances_to(self, frames: Sequence[Frame]) -> Array:
         positions = np.array([(frame.header.x, frame.header.y) for frame in frames]).reshape(-1, 2)
@@ -105,7 +106,7 @@ class Agent:
                 "clock": self._clock,
                 "observation": self._own,
                 "position": self._position,
-                "action": int(decision.logits.argmax()),
+                "action": int(decision.logits.numpy().argmax()),
                 "goal": None if decision.goals is None else decision.goals.tolist()[0][0],
                 "attention": self._attention(decision),
                 "said": self._said,

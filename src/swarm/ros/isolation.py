@@ -4,6 +4,7 @@ import os
 import socket
 import zlib
 from dataclasses import dataclass
+from importlib.metadata import version
 
 from swarm.errors import InputError, SwarmError
 from swarm.files import share_directory
@@ -11,6 +12,8 @@ from swarm.ros.team import Team
 
 #: Higher domains use ports that Linux hands out to other programs.
 LAST_DOMAIN = 101
+#: rclpy's major version in each. The PyPI builds set no ROS_DISTRO.
+HUMBLE, JAZZY = 3, 7
 TRANSPORTS_VARIABLE = "FASTDDS_BUILTIN_TRANSPORTS"
 
 
@@ -31,11 +34,13 @@ def claim(team: Team) -> Claim:
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
     }
-    if os.environ.get("ROS_DISTRO") == "humble":
+    if _rclpy_release() <= HUMBLE:
         local["ROS_LOCALHOST_ONLY"] = "1"
     if team.is_large:
         profile = str(share_directory() / "config" / "large_team_dds.xml")
-        local |= {f"{name}_DEFAULT_PROFILES_FILE": profile for name in ("FASTDDS", "FASTRTPS")}
+        # Fast DDS 3, which came after Jazzy, renamed the variable and warns about the old name.
+        prefix = "FASTRTPS" if _rclpy_release() <= JAZZY else "FASTDDS"
+        local[f"{prefix}_DEFAULT_PROFILES_FILE"] = profile
     usual = _usual_domain()
     others = [domain for domain in range(LAST_DOMAIN, 0, -1) if domain != usual]
     for domain in {"local": [usual, *others], "apart": others, "shared": [usual]}[team.reach]:
@@ -51,7 +56,7 @@ def _never_block_on_a_lost_host() -> dict[str, str]:
     """Packets for a host that has left the network fill the socket. Fast DDS would then block the
     robot's only thread for seconds. Humble's has no such option in its environment.
     """
-    if os.environ.get("ROS_DISTRO") == "humble":
+    if _rclpy_release() <= HUMBLE:
         return {}
     transports = os.environ.get(TRANSPORTS_VARIABLE) or "DEFAULT"
     is_plain = transports in ("DEFAULT", "UDPv4")
@@ -60,6 +65,10 @@ def _never_block_on_a_lost_host() -> dict[str, str]:
         if is_plain
         else {}
     )
+
+
+def _rclpy_release() -> int:
+    return int(version("rclpy").split(".")[0])
 
 
 def _usual_domain() -> int:

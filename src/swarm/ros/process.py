@@ -1,5 +1,6 @@
 """A node's process, from its arguments to its exit status."""
 
+import gc
 import os
 import sys
 import time
@@ -74,6 +75,8 @@ def _spin(nodes: list["SwarmNode"], stop: StopRequest) -> None:
     executor = _executor()
     for node in nodes:
         executor.add_node(node)
+    # Otherwise a full collection walks all of torch's objects in the middle of some tick.
+    gc.freeze()
     leader, now = nodes[0], time.monotonic()
     while not leader.finished and (not stop() or leader.is_draining(now)):
         due = min(node.due for node in nodes)

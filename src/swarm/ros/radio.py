@@ -30,7 +30,7 @@ class RadioNode(SwarmNode):
         self._frames: defaultdict[tuple[int, int], dict[int, bytes]] = defaultdict(dict)
         self._links: Links | None = None
         self._hop, self._began = 0, 0.0
-        self._watchdog = Watchdog()
+        self._watchdog, self._outgoing = Watchdog(), UInt8MultiArray()
         self._inboxes = [
             self.create_publisher(
                 UInt8MultiArray, topics.inbox(robot), wire.kept(2 * self.settings.hops + 1)
@@ -95,6 +95,6 @@ class RadioNode(SwarmNode):
                 self._inboxes, self._links.deliveries[hop].tolist(), strict=True
             ):
                 bundle = Bundle(tick, hop, [data for sender, data in on_air if hears[sender]])
-                inbox.publish(wire.bytes_message(bundle.encode()))
+                inbox.publish(wire.bytes_message(bundle.encode(), self._outgoing))
             self._hop += 1
             self._watchdog.feed()

@@ -35,7 +35,7 @@ class RobotNode(SwarmNode):
         self.inbox = Inbox(self.agent.read, settings.id, self.agent.boot, settings.hops)
         self.diagnostics = Diagnostics(self, settings.id, self.inbox)
         self._deadlines: list[float] | None = None
-        self._late = False
+        self._late, self._outgoing = False, UInt8MultiArray()
         self._bundles: dict[int, Bundle] = {}
 
         sent, heard = body.frame_qos
@@ -73,7 +73,7 @@ class RobotNode(SwarmNode):
         self._advance(math.inf)
 
     def send(self, frame: Frame) -> None:
-        message = wire.bytes_message(frame.data)
+        message = wire.bytes_message(frame.data, self._outgoing)
         self._frames.publish(message)
         self.body.record(topics.FRAMES, message)
 

@@ -35,8 +35,9 @@ SENT = kept(100)
 FROM_EVERYONE = kept(4000)
 
 
-def bytes_message(data: bytes) -> UInt8MultiArray:
-    message = UInt8MultiArray()
+def bytes_message(data: bytes, reusing: "UInt8MultiArray | None" = None) -> UInt8MultiArray:
+    """Making a message costs more than filling it, and publishing copies it."""
+    message = reusing or UInt8MultiArray()
     message.data = array("B", data)
     return message
 
