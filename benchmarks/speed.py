@@ -94,11 +94,15 @@ def commands(work: Path) -> str:
 
 def nodes(work: Path) -> str:
     rows = []
-    for n, ticks in ((10, 100), (20, 15)):
-        ours, usual = (
-            run(n=n, rate=0, episodes=30).result["ticks_per_second"],
-            usual_design.ticks_per_second(n, ticks),
-        )
+    for n, ticks, rounds in ((10, 200, 5), (20, 30, 1)):
+        pairs = [
+            (
+                run(n=n, rate=0, episodes=30).result["ticks_per_second"],
+                usual_design.ticks_per_second(n, ticks),
+            )
+            for _ in range(rounds)
+        ]
+        ours, usual = map(statistics.median, zip(*pairs, strict=True))
         rows.append(
             [
                 f"Lock-step ticks per second, n = {n}",

@@ -121,7 +121,7 @@ def test_a_loop_plays_the_bag_again(bag):
     with background("replay", bag, "--rate", 0, "--loop", "--robot", 0) as run:
         run.wait_for("pass 3")
         run.ctrl_c()
-        assert run.finish() == 0
+        assert run.finish() == 0, run.output
         assert "; 0 differ" in run.output
 
 

@@ -93,4 +93,4 @@ def test_a_robot_joins_a_rehearsal():
             "rehearse.launch.py", "n:=1", "arena:=2", "episodes:=1", "robots:=false", place
         )
         robot.ctrl_c()
-        assert robot.finish() == 0
+        assert robot.finish() == 0, robot.output

@@ -80,7 +80,7 @@ def test_one_robot_through_its_topics(probe, tmp_path):
         drives()
         run.ctrl_c()
         probe.until(lambda: run.process.poll() is not None and not commands[-1].twist.linear.x)
-        assert run.finish() == 0
+        assert run.finish() == 0, run.output
     values = {pair.key: pair.value for pair in health[-1].status[0].values}
     assert int(values["dropped: cut short"]) > 0 and values["peers heard"] == "0"
     assert "actions match" in swarm("replay", tmp_path / "bag", "--verify").stdout

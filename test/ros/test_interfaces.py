@@ -47,7 +47,7 @@ def test_a_robot_hears_of_others_only_through_its_inbox_and_markers_are_drawn(pr
         probe.until(lambda: len(subscribed()) >= 3)
         assert subscribed() == {"robot_1/odom", "robot_1/inbox", "swarm/landmarks"}
         run.ctrl_c()
-        assert run.finish() == 0
+        assert run.finish() == 0, run.output
     drawn = {marker.ns: len(marker.points) for marker in markers[0].markers}
     assert drawn["swarm/robots"] == drawn["swarm/landmarks"] == 3
 
@@ -86,7 +86,7 @@ def test_the_trainer_node_reports_answers_and_saves_on_shutdown(probe, tmp_path)
         probe.until(answer.done)
         assert answer.result().values[0].string_value == "relay"
         run.ctrl_c()
-        assert run.finish() == 0
+        assert run.finish() == 0, run.output
     log = swarm("run", "coverage", "--n", 2, "--episodes", 1, "--rate", 0, "--policy", out).stderr
     assert len(outcomes(log)) == 1
 

@@ -90,7 +90,7 @@ def test_two_runs_at_once_do_not_disturb_each_other(namespaces, tmp_path):
             tmp_path / "run.npz",
         ).stderr
         other.ctrl_c()
-        assert other.finish() == 0
+        assert other.finish() == 0, other.output
     assert ("ROS_DOMAIN_ID" in log) == (namespaces[0] == namespaces[1])
     assert_same_as_eval(tmp_path / "run.npz", log, *world)
 
