@@ -56,7 +56,7 @@ def ours(minutes: float, **options: str) -> tuple[float, int, dict[str, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=2.0)
+    parser.add_argument("--minutes", type=float, default=1.0)
     minutes = parser.parse_args().minutes
     runs = {
         "swarm: `relay`, imitation and evolution": ours(minutes),
