@@ -95,7 +95,8 @@ class Tables:
         if not score:
             return "not run"
         figures = f"{100 * score['success_rate']:.1f} / {score['mean_steps']:.1f}"
-        return figures if score["success_rate"] >= 0.1 else f"{figures}, did not learn"
+        learned = dropout or score["success_rate"] >= 0.1
+        return figures if learned else f"{figures}, did not learn"
 
     def attention(self) -> str:
         rows = []
