@@ -107,3 +107,12 @@ def test_a_bad_parameter_file_gets_status_2(content, cause, tmp_path):
     (tmp_path / "p.yaml").write_bytes(content.encode())
     errors = call(*node("radio"), "--params-file", tmp_path / "p.yaml", status=2).stderr
     assert cause in errors and "unknown key" not in errors
+
+
+@pytest.mark.parametrize("status", [0, 2])
+def test_a_deadlock_in_teardown_does_not_change_the_exit_status(status):
+    program = (
+        "import ctypes; from swarm.ros.deadline import exit_within\n"
+        f"print('result'); exit_within(1, {status}); ctypes.PyDLL(None).pause(); print('woke')"
+    )
+    assert call(sys.executable, "-c", program, status=status).stdout == "result\n"

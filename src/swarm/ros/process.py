@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from swarm.errors import InputError, SwarmError
+from swarm.ros.deadline import exit_within
 from swarm.signals import StopRequest, ignore_stop_signals
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ EXECUTABLES = {
 }
 #: The longest that a stop request waits to be noticed.
 POLL_SECONDS = 0.1
+TEARDOWN_SECONDS = 2
 
 
 def main(executable: str) -> NoReturn:
@@ -45,6 +47,7 @@ def run(
     from swarm.ros.node import as_parameters
 
     nodes: list[SwarmNode] = []
+    status = 1
     try:
         try:
             rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -60,15 +63,17 @@ def run(
             finally:
                 for node in nodes:
                     node.close()
+        status = 0
     except SwarmError as error:
         print(f"swarm: {nodes[0].get_name() if nodes else executable}: {error}", file=sys.stderr)
-        return error.exit_status
+        status = error.exit_status
     finally:
         ignore_stop_signals()
+        exit_within(TEARDOWN_SECONDS, status)
         for node in nodes:
             node.destroy_node()
         rclpy.try_shutdown()
-    return 0
+    return status
 
 
 def _spin(nodes: list["SwarmNode"], stop: StopRequest) -> None:
