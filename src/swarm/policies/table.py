@@ -52,9 +52,7 @@ def merge(roster: Array, table: Array, own: Array, messages: Array, heard: Array
     stamps = np.ascontiguousarray(messages[..., STAMP].swapaxes(1, 2))
     offered = stamps[:, None] * heard[:, :, None, :]
     sender = offered.argmax(-1)
-    latest = offered.reshape(sender.size, -1)[np.arange(sender.size), sender.ravel()].reshape(
-        sender.shape
-    )
+    latest = pick(offered[..., None], sender[..., None])[..., 0, 0]
     newer = (latest > table[..., STAMP]) & (roster != own[..., LABEL, None])
     team, robot, slot = newer.nonzero()
     rows = messages[team, sender[team, robot, slot], slot]
