@@ -120,7 +120,7 @@ class Verifier:
         recorded = self._recorded(agent, name, tick)
         if recorded is None:
             return f"its frame in hop {hop} is altered, missing, or from another policy"
-        same = frame.rows.shape == recorded.rows.shape and np.allclose(
+        same = frame.shape == recorded.shape and np.allclose(
             frame.rows, recorded.rows, TOLERANCE, TOLERANCE
         )
         return None if same else f"its message in hop {hop} is not the one recorded"

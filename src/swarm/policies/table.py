@@ -1,6 +1,7 @@
 """The table of teammates that `gossip` and `relay` pass around: one row for each robot known.
 
 Tables are float32 arrays of [teams, robots, slots, width]. A row of zeros is empty.
+A roster lists labels in rising order, and so gives each robot the same slot in several tables.
 """
 
 import numpy as np
@@ -25,39 +26,41 @@ def own_rows(ids: Array, clocks: Array, positions: Array, payload: Array) -> Arr
     return rows
 
 
-def begin_tick(table: Array, own: Array, max_age: int) -> Array:
-    """Age every row, and write each robot's `own`: [teams, robots, width].
+def begin_tick(table: Array, own: Array, max_age: int) -> tuple[Array, Array]:
+    """Age every row, and write each robot's `own`: [teams, robots, width]. Gives a roster too.
 
     A row that is too old to use stays as long again, to shut out delayed copies of itself.
     """
-    table = table * (table[..., AGE] < 2 * max_age)[..., None]
+    table = current(table, 2 * max_age - 1)
     table[..., AGE] += table[..., LABEL] > 0
     roster = _roster(table, own)
     table = _by_roster(table, roster)
-    return np.where((roster == own[..., LABEL, None])[..., None], own[..., None, :], table)
+    is_own = (roster == own[..., LABEL, None])[..., None]
+    return roster, np.where(is_own, own[..., None, :], table)
 
 
 def current(table: Array, max_age: int) -> Array:
-    return table * (table[..., AGE] <= max_age)[..., None]
+    return table * (table[..., AGE, None] <= max_age)
 
 
-def align(table: Array, messages: Array) -> tuple[Array, Array, Array]:
-    """The labels of every robot in either, and copies of both with one slot for each of those."""
+def align(roster: Array, table: Array, messages: Array) -> tuple[Array, Array, Array]:
+    """A roster of every robot in either, and both with one slot for each of those."""
+    if _follows(messages, roster):
+        return roster, table, messages
     roster = _roster(table, messages)
     return roster, _by_roster(table, roster), _by_roster(messages, roster)
 
 
 def merge(roster: Array, table: Array, own: Array, messages: Array, heard: Array) -> Array:
     """Keep the latest row about each robot, after `align`. heard: [teams, robots, senders]."""
-    stamps = np.ascontiguousarray(messages[..., STAMP].swapaxes(1, 2))
-    offered = stamps[:, None] * heard[:, :, None, :]
-    sender = offered.argmax(-1)
-    latest = pick(offered[..., None], sender[..., None])[..., 0, 0]
-    newer = (latest > table[..., STAMP]) & (roster != own[..., LABEL, None])
+    offered = np.ascontiguousarray(messages[:, None, :, :, STAMP]) * heard[..., None]
+    newer = (offered.max(2) > table[..., STAMP]) & (roster != own[..., LABEL, None])
     team, robot, slot = newer.nonzero()
-    rows = messages[team, sender[team, robot, slot], slot]
-    rows[:, AGE] = np.maximum(rows[:, AGE], 0)
-    table[team, robot, slot] = rows
+    if len(slot):
+        rows = messages[team, offered[team, robot, :, slot].argmax(-1), slot]
+        rows[:, AGE] = np.maximum(rows[:, AGE], 0)
+        table = table.copy()
+        table[team, robot, slot] = rows
     return _nearest_rows(table, own) if len(roster) > MAX_ROWS else table
 
 
@@ -95,12 +98,16 @@ def _roster(*tables: Array) -> Array:
     return labels[1:][(labels[1:] > labels[:-1]) & (labels[1:] > 0)]
 
 
+def _follows(table: Array, roster: Array) -> bool:
+    labels = table[..., LABEL]
+    return labels.shape[-1] == len(roster) and not np.count_nonzero(labels * (labels != roster))
+
+
 def _by_roster(table: Array, roster: Array) -> Array:
     """The same rows, with each robot's in the slot that it has in the roster."""
-    labels = table[..., LABEL]
-    if labels.shape[-1] == len(roster) and ((labels == roster) | (labels == 0)).all():
-        return table.copy()
-    team, robot, slot = (labels > 0).nonzero()
+    if _follows(table, roster):
+        return table
+    team, robot, slot = (table[..., LABEL] > 0).nonzero()
     aligned = np.zeros((*table.shape[:2], len(roster), table.shape[-1]), np.float32)
     rows = table[team, robot, slot]
     aligned[team, robot, roster.searchsorted(rows[:, LABEL])] = rows

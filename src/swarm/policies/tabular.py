@@ -27,6 +27,7 @@ def as_array(tensor: Tensor) -> Array:
 class TableState:
     observation: Observation
     memory: Memory
+    roster: Array
     table: Array
     #: The robot's own latest rows, newest first: [teams, robots, MAX_DELAY + 1, width].
     history: Array
@@ -81,20 +82,20 @@ class TablePolicy(Policy[TableState]):
     def begin(self, observation: Observation, memory: Memory, payload: Array) -> TableState:
         ids, clocks, sensed = map(as_array, observation[:3])
         own = table.own_rows(ids, clocks, sensed[..., :2], payload)
-        rows = table.begin_tick(as_array(memory["table"]), own, self.max_age)
+        roster, rows = table.begin_tick(as_array(memory["table"]), own, self.max_age)
         history = np.concatenate([own[:, :, None], as_array(memory["history"])[:, :, :-1]], 2)
-        return TableState(observation, memory, rows, history, as_array(memory["delays"]))
+        return TableState(observation, memory, roster, rows, history, as_array(memory["delays"]))
 
     def speak(self, state: TableState) -> Tensor:
         return torch.from_numpy(table.current(state.table, self.max_age))
 
     def listen(self, state: TableState, messages: Tensor, heard: Tensor) -> TableState:
-        roster, rows, offered = table.align(state.table, as_array(messages))
+        roster, rows, offered = table.align(state.roster, state.table, as_array(messages))
         own, mask, delays = state.own, as_array(heard), state.delays
         if not state.has_listened:
             delays = table.link_delays(roster, own, offered, mask, delays)
         merged = table.merge(roster, rows, own, offered, mask)
-        return TableState(state.observation, state.memory, merged, state.history, delays, True)
+        return TableState(state.observation, state.memory, roster, merged, state.history, delays, True)
 
     def teammates(self, state: TableState) -> Teammates:
         """Over a slow radio a robot counts itself as the others see it, by a row as old as theirs.

@@ -3,6 +3,7 @@
 import secrets
 import zlib
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import torch
 from swarm.policies.base import Decision, Observation, Policy
 from swarm.policies.catalogue import checksum
 from swarm.policies.team import MAX_SENDERS, nearest_senders
-from swarm.protocol.frame import Frame, FrameName, Header, decode
+from swarm.protocol.frame import Frame, FrameName, Header, decode, stack
 from swarm.protocol.receipt import Point, Receipt, Scene
 from swarm.world.arrays import Array, distances
 
@@ -19,8 +20,16 @@ ATTENTION_SHOWN = 12
 COUNTER_PERIOD = 2**32
 
 
+@cache
+def _all_heard(senders: int) -> torch.Tensor:
+    return torch.ones(1, 1, senders, dtype=torch.bool)
+
+
 class Agent:
-    """After `reset`, a tick is `begin`, then `speak` and `listen` for each hop, then `decide`."""
+    """After `reset`, a tick is `begin`, then `speak` and `listen` for each hop, then `decide`.
+
+    The policy must have been made ready with `for_acting`.
+    """
 
     def __init__(self, policy: Policy[Any], robot: int, swarm: str) -> None:
         self.policy, self.robot = policy, robot
@@ -38,7 +47,6 @@ class Agent:
         self._landmarks = self.policy.tensor(landmarks[None])
         self._memory, self._step = self.policy.fresh_memory(1, 1), 0
 
-    @torch.inference_mode()
     def begin(self, tick: int, clock: int, own: Sequence[float], position: Point) -> None:
         """`own` is in the policy's coordinates, and `position` in the map's."""
         self.tick, self._clock, self._own, self._position = tick, clock, own, position
@@ -56,7 +64,6 @@ class Agent:
     def hop(self) -> int:
         return len(self._heard)
 
-    @torch.inference_mode()
     def speak(self) -> Frame:
         rows = self.policy.message(self._state).numpy()[0, 0]
         self._dtype = rows.dtype
@@ -72,9 +79,8 @@ class Agent:
     def read(self, data: bytes) -> Frame:
         return decode(data, self.model, self.policy.message_rows, self.policy.message_width)
 
-    @torch.inference_mode()
     def listen(self, frames: Sequence[Frame]) -> None:
-        useful = [f for f in frames if len(f.rows) and f.header.scene == self.scene_checksum]
+        useful = [f for f in frames if f.shape[0] and f.header.scene == self.scene_checksum]
         if len(useful) > MAX_SENDERS:
             near = nearest_senders(np.ones(len(useful), bool), self.distances_to(useful))
             useful = [frame for frame, keep in zip(useful, near, strict=True) if keep]
@@ -82,18 +88,13 @@ class Agent:
         # In order of id, as in a batch, so that ties fall the same way.
         everyone = sorted([*useful, self._frame], key=lambda frame: frame.header.sender)
         self._senders = [frame.header.sender for frame in everyone]
-        shape = (1, len(everyone), max(len(f.rows) for f in everyone), self.policy.message_width)
-        messages = np.zeros(shape, self._dtype)
-        for slot, frame in zip(messages[0], everyone, strict=True):
-            slot[: len(frame.rows)] = frame.rows
-        heard = torch.from_numpy(np.ones((1, 1, len(everyone)), bool))
-        self._state = self.policy.listen(self._state, torch.from_numpy(messages), heard)
+        messages = torch.from_numpy(stack(everyone)[None].astype(self._dtype, copy=False))
+        self._state = self.policy.listen(self._state, messages, _all_heard(len(everyone)))
 
     def distances_to(self, frames: Sequence[Frame]) -> Array:
         positions = np.array([(frame.header.x, frame.header.y) for frame in frames]).reshape(-1, 2)
         return distances(np.array([self._position]), positions)[0]
 
-    @torch.inference_mode()
     def decide(self, late: bool = False) -> Receipt:
         decision = self.policy.decide(self._state)
         self._memory, self._step = decision.memory, self._step + 1

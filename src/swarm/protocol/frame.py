@@ -3,8 +3,7 @@
 import math
 import struct
 import zlib
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +12,12 @@ from swarm.world.arrays import Array
 
 MAGIC = b"SW"
 FRAME_VERSION = 1
-#: Larger values would only come from a fault, and could overflow a policy's arithmetic.
-MAX_VALUE = 2.0**24
+#: Values from this size up would only come from a fault, and could overflow a policy's arithmetic.
+MAX_VALUE = 2.0**25
+#: A float's top byte has its sign and most of its exponent, which is enough to tell.
+_SOUND_TOP_BYTES = bytes(
+    top for top in range(256) if abs(struct.unpack("<f", bytes([0, 0, 0, top]))[0]) < MAX_VALUE
+)
 MAX_POSITION = 1e8
 _LAYOUT = struct.Struct("<2sB BHIIIIIddHH")
 HEADER_BYTES = _LAYOUT.size
@@ -38,21 +41,29 @@ class Header(NamedTuple):
     y: float
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     header: Header
-    rows: Array  # [rows, width]; none if the sender only says where it is
+    shape: tuple[int, int]  # rows and width; no rows if the sender only says where it is
     data: bytes
+    name: FrameName
 
     @classmethod
     def of(cls, header: Header, rows: Array) -> "Frame":
-        rows = rows.astype("<f4", copy=False)
-        head = _LAYOUT.pack(MAGIC, FRAME_VERSION, *header, *rows.shape)
-        return cls(header, rows, head + rows.tobytes())
+        count, width = rows.shape
+        head = _LAYOUT.pack(MAGIC, FRAME_VERSION, *header, count, width)
+        data = head + rows.astype("<f4", copy=False).tobytes()
+        return cls(header, (count, width), data, name_of(header, data))
 
-    @cached_property
-    def name(self) -> FrameName:
-        return name_of(self.header, self.data)
+    @property
+    def rows(self) -> Array:
+        return stack([self])[0]
+
+
+def stack(frames: Sequence[Frame]) -> Array:
+    """Messages of one width as [frames, rows, width]. The shorter ones end in rows of zeros."""
+    rows, width = max([frame.shape for frame in frames])
+    padded = [frame.data[HEADER_BYTES:].ljust(4 * rows * width, b"\0") for frame in frames]
+    return np.ndarray((len(frames), rows, width), "<f4", bytearray().join(padded))
 
 
 def name_of(header: Header, data: bytes) -> FrameName:
@@ -75,15 +86,12 @@ def read_header(data: bytes) -> tuple[Header, tuple[int, int]]:
     return header, (rows, width)
 
 
-# Robots that share a process are handed many of the same frames.
-@lru_cache(maxsize=256)
 def decode(data: bytes, model: int, max_rows: int, width: int) -> Frame:
     header, shape = read_header(data)
     if header.model != model or shape[1] != width:
         raise BadFrame("foreign")
     if shape[0] > max_rows:
         raise BadFrame("oversized")
-    rows = np.frombuffer(data, "<f4", offset=HEADER_BYTES).reshape(shape)
-    if not np.abs(rows).max(initial=0) <= MAX_VALUE:
+    if data[HEADER_BYTES + 3 :: 4].translate(None, delete=_SOUND_TOP_BYTES):
         raise BadFrame("not finite")
-    return Frame(header, rows, data)
+    return Frame(header, shape, data, name_of(header, data))

@@ -30,6 +30,7 @@ class Conductor(SwarmNode, ABC):
     ) -> None:
         """`helpers` must say once that they are ready. If it `waits`, no robot is ever late."""
         self._period, self._waits = 1 / rate if rate else 0.0, waits
+        self.unhurried = not rate
         self._odometry = {
             robot: (
                 self.create_publisher(Odometry, topics.odom(robot), wire.SENT),

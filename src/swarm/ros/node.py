@@ -20,6 +20,8 @@ class SwarmNode(Node):  # type: ignore[misc]
         self.due = math.inf
         #: Set when the node's work is done, which ends its process.
         self.finished = False
+        #: Whether it has no deadline to meet, as in lock step.
+        self.unhurried = False
         #: Further nodes that share its process.
         self.companions: list[SwarmNode] = []
 

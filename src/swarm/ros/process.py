@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -82,6 +84,8 @@ def _spin(nodes: list["SwarmNode"], stop: StopRequest) -> None:
         executor.add_node(node)
     # Otherwise a full collection walks all of torch's objects in the middle of some tick.
     gc.freeze()
+    if nodes[-1].unhurried:
+        _wait_for_turns()
     leader, now = nodes[0], time.monotonic()
     while not leader.finished and (not stop() or leader.is_draining(now)):
         due = min(node.due for node in nodes)
@@ -91,6 +95,17 @@ def _spin(nodes: list["SwarmNode"], stop: StopRequest) -> None:
             if node.due <= now:
                 node.wake(now)
     executor.shutdown()
+
+
+def _wait_for_turns() -> None:
+    """Ask Linux not to interrupt a running node each time that a message wakes this one.
+
+    With more nodes than cores, those interruptions cost a quarter of the tick rate.
+    """
+    for thread in Path("/proc/self/task").iterdir():
+        # The thread may have ended since, and some sandboxes refuse.
+        with suppress(OSError):
+            os.sched_setscheduler(int(thread.name), os.SCHED_BATCH, os.sched_param(0))
 
 
 def _executor() -> Any:

@@ -41,6 +41,7 @@ class RadioNode(SwarmNode):
         self.create_subscription(UInt8MultiArray, topics.LINKS, self._on_links, wire.SENT)
         self._ready = self.create_publisher(String, topics.READY, wire.kept(1))
         self._announced, self.due = False, 0.0
+        self.unhurried = not self.settings.rate
 
     def wake(self, now: float) -> None:
         self._deliver(now)

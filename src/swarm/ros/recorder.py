@@ -78,7 +78,7 @@ class RecorderNode(SwarmNode):
             callback = partial(self._on_message, topic, _type_name(message_type))
             self.create_subscription(message_type, topic, callback, wire.FROM_EVERYONE, raw=True)
         self._ready = self.create_publisher(String, topics.READY, wire.kept(1))
-        self._announced, self.due = False, 0.0
+        self._announced, self.due, self.unhurried = False, 0.0, True
 
     def wake(self, now: float) -> None:
         self.due = now + CHECK_SECONDS

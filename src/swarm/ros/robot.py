@@ -50,7 +50,7 @@ class RobotNode(SwarmNode):
                 UInt8MultiArray, topics.FRAMES, self._on_frame, heard
             )
         self.body = body(self)
-        self.due = 0.0
+        self.due, self.unhurried = 0.0, not settings.rate
 
     def is_connected(self, frame_listeners: int) -> bool:
         hears = self.count_publishers(self._source.topic_name) >= frame_listeners
