@@ -2,6 +2,7 @@ import os
 import resource
 import shutil
 import signal
+import time
 
 import pytest
 from helpers import ROOT, background, needs_ros, outcomes, swarm, swarm_json, wait_until
@@ -137,6 +138,22 @@ def test_a_killed_run_still_verifies(cli, tmp_path):
     assert status == 0 and "cut off" in errors and tick_count(tmp_path / "bag") >= first_two
 
 
+def test_a_stalled_process_costs_a_lock_step_bag_nothing(cli, tmp_path):
+    options = ["--n", 2, "--rate", 0, "--episodes", 0, "--record", tmp_path / "bag"]
+    with background("run", "coverage", *options) as run:
+        run.wait_for("episode 1")
+        for child in run.children():
+            os.kill(child, signal.SIGSTOP)
+            time.sleep(1.5)
+            os.kill(child, signal.SIGCONT)
+        run.wait_for(f"episode {len(outcomes(run.output)) + 2}:")
+        run.ctrl_c()
+        assert run.finish() == 0, run.output
+    ticks = list(Recording(tmp_path / "bag").ticks())
+    assert [tick.receipts[0].tick for tick in ticks] == list(range(len(ticks)))
+    assert cli("replay", tmp_path / "bag", "--verify")[0] == 0
+
+
 def test_a_full_disk_ends_the_run_and_keeps_what_was_written(cli, tmp_path):
     options = [
         "--n",
@@ -151,8 +168,8 @@ def test_a_full_disk_ends_the_run_and_keeps_what_was_written(cli, tmp_path):
         tmp_path / "bag",
     ]
     with background("run", "coverage", *options) as run:
-        wait_until(lambda: list(tmp_path.glob("bag/*.mcap")) and len(run.children()) > 2)
-        resource.prlimit(run.children()[2], resource.RLIMIT_FSIZE, (60_000, 60_000))
+        wait_until(lambda: list(tmp_path.glob("bag/*.mcap")))
+        resource.prlimit(run.children()[0], resource.RLIMIT_FSIZE, (60_000, 60_000))
         assert run.finish() == 1 and "recording stopped" in run.output
     assert cli("replay", tmp_path / "bag", "--verify")[0] == 0
 

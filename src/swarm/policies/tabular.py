@@ -95,7 +95,9 @@ class TablePolicy(Policy[TableState]):
         if not state.has_listened:
             delays = table.link_delays(roster, own, offered, mask, delays)
         merged = table.merge(roster, rows, own, offered, mask)
-        return TableState(state.observation, state.memory, roster, merged, state.history, delays, True)
+        return TableState(
+            state.observation, state.memory, roster, merged, state.history, delays, True
+        )
 
     def teammates(self, state: TableState) -> Teammates:
         """Over a slow radio a robot counts itself as the others see it, by a row as old as theirs.

@@ -4,6 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from typing import Any
 
 from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import Odometry
@@ -56,12 +57,15 @@ class Conductor(SwarmNode, ABC):
     @abstractmethod
     def on_tick_over(self, receipts: dict[int, Receipt]) -> None: ...
 
+    def record(self, topic: str, message: Any) -> None:
+        """Called with each message that the robots are sent."""
+
     def begin_episode(self, landmarks: Array) -> None:
         """The robots forget all they knew, and say when they have."""
         self._unready |= {f"{topics.robot_name(robot)} {self.tick}" for robot in self._odometry}
-        self._landmarks.publish(
-            wire.landmarks_message(landmarks, topics.SIMULATION, wire.stamp_of(self.tick))
-        )
+        message = wire.landmarks_message(landmarks, topics.SIMULATION, wire.stamp_of(self.tick))
+        self._landmarks.publish(message)
+        self.record(topics.LANDMARKS, message)
         self._watchdog.feed()
         self.due = time.monotonic() + CHECK_SECONDS
 
@@ -75,6 +79,7 @@ class Conductor(SwarmNode, ABC):
         for robot, (x, y, vx, vy) in observations.items():
             publisher, message = self._odometry[robot]
             publisher.publish(wire.fill_odometry(message, stamp, [x, y, 0.0], [vx, vy, 0.0]))
+            self.record(topics.odom(robot), message)
         self._watchdog.feed()
         self.due = now
 

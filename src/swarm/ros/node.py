@@ -46,7 +46,7 @@ class SwarmNode(Node):  # type: ignore[misc]
         """Called once, while the node can still publish."""
 
     def is_draining(self, now: float) -> bool:
-        """Whether the process should go on taking in messages, though it was asked to stop."""
+        """Whether the process should go on taking in messages, though its work is over."""
         return False
 
 

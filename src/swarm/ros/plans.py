@@ -35,7 +35,7 @@ from swarm.files import share_directory
 from swarm.options import options
 from swarm.policies import catalogue
 from swarm.protocol import topics
-from swarm.ros.settings import RadioSettings, RecorderSettings
+from swarm.ros.settings import RadioSettings
 from swarm.ros.team import LARGEST_SMALL_TEAM, NodeSpec, Reach, Team
 from swarm.training.checkpoint import plan_run
 from swarm.training.settings import TrainSettings
@@ -63,8 +63,6 @@ def simulation(given: dict[str, Any]) -> Team:
         nodes.append(NodeSpec("radio", "radio", _parameters(settings, RadioSettings)))
     else:
         robot |= {"radius": settings.radio_range, "senders": settings.n}
-    if settings.record:
-        nodes.append(NodeSpec("recorder", "recorder", _parameters(settings, RecorderSettings)))
     nodes += _robots(list(range(settings.n)), robot, settings.processes)
     return Team(nodes, settings.namespace, _reach(settings), not settings.episodes, rviz=viewer)
 

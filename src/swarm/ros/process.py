@@ -21,7 +21,6 @@ EXECUTABLES = {
     "robots": "swarm.ros.robot:RobotHost",
     "simulator": "swarm.ros.simulator:SimulatorNode",
     "radio": "swarm.ros.radio:RadioNode",
-    "recorder": "swarm.ros.recorder:RecorderNode",
     "player": "swarm.ros.player:PlayerNode",
     "bases": "swarm.ros.bases:BasesNode",
     "trainer": "swarm.ros.trainer:TrainerNode",
@@ -87,13 +86,15 @@ def _spin(nodes: list["SwarmNode"], stop: StopRequest) -> None:
     if nodes[-1].unhurried:
         _wait_for_turns()
     leader, now = nodes[0], time.monotonic()
-    while not leader.finished and (not stop() or leader.is_draining(now)):
+    while not leader.finished and not stop():
         due = min(node.due for node in nodes)
         executor.spin_once(timeout_sec=min(max(due - now, 0.0), POLL_SECONDS))
         now = time.monotonic()
         for node in nodes:
             if node.due <= now:
                 node.wake(now)
+    while leader.is_draining(time.monotonic()):
+        executor.spin_once(timeout_sec=POLL_SECONDS)
     executor.shutdown()
 
 

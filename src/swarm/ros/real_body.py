@@ -9,7 +9,6 @@ from nav_msgs.msg import Odometry
 from rclpy.event_handler import SubscriptionEventCallbacks
 from std_msgs.msg import Bool
 
-from swarm.bags.settings import check_new_bag
 from swarm.control.bases import CONTROL_SECONDS
 from swarm.control.driver import Driver
 from swarm.control.settings import RealRobotSettings
@@ -50,10 +49,8 @@ class RealBody:
         self._node, self._settings, now = node, settings, time.monotonic()
         self._driver = Driver(settings, node.inbox, node.agent.policy.gives_goals, now)
         self._markers = Markers(node, topics.robot_name(settings.id))
-        self._tape = None
-        if settings.record:
-            check_new_bag(settings.record)
-            self._tape = Tape(settings.record, node)
+        self._tape = Tape(settings.record, node) if settings.record else None
+        self._tape_failed = False
         for topic, message in announce_run(node, settings, settings.swarm, settings.radius, None):
             self.record(topic, message)
         self._tick, self._stamp, self._base_frame = 0, (0, 0), "base_link"
@@ -92,8 +89,12 @@ class RealBody:
         self._driver.follow(receipt, time.monotonic())
 
     def record(self, topic: str, message: Any) -> None:
-        if self._tape:
+        """A failed tape is reported once, and the robot drives on."""
+        if self._tape and not self._tape_failed:
             self._tape.add(topic, message)
+            if self._tape.failure:
+                self._tape_failed = True
+                self._node.get_logger().error(self._tape.failure)
 
     def close(self) -> None:
         for _ in range(FINAL_STOPS):

@@ -38,8 +38,3 @@ class SimulatedRobotSettings(Checked):
     swarm: SwarmName = SIMULATION
     acceleration: Number = Field(Dynamics.acceleration, gt=0, description="under full thrust")
     velocity_kept: Number = Field(Dynamics.velocity_kept, ge=0, lt=1, description="after a step")
-
-
-class RecorderSettings(Checked):
-    record: UserPath = Field(description="new folder to record a bag in")
-    n: TeamSize = 6

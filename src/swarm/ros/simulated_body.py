@@ -66,7 +66,7 @@ class SimulatedBody:
         """The simulator reads the receipt itself."""
 
     def record(self, topic: str, message: Any) -> None:
-        """The recorder node does that."""
+        """The simulator does that."""
 
     def close(self) -> None:
         pass

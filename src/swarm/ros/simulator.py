@@ -17,6 +17,7 @@ from swarm.protocol.receipt import Receipt
 from swarm.results import describe, print_results
 from swarm.ros import wire
 from swarm.ros.conductor import Conductor
+from swarm.ros.recorder import SimulationTape
 from swarm.ros.run_card import announce_run
 from swarm.ros.settings import SILENCE_SECONDS
 from swarm.world.dynamics import COAST
@@ -61,14 +62,17 @@ class SimulatorNode(Conductor):
         super().__init__("simulator", **options)
         self.settings = settings = resolve(SimulatorSettings, self.given())
         self.show_settings(settings)
-        announce_run(self, settings, topics.SIMULATION, settings.radio_range, settings.n)
         self._scenario = settings.read_scenario()
+        card = announce_run(self, settings, topics.SIMULATION, settings.radio_range, settings.n)
+        self._tape = SimulationTape(settings.record, self) if settings.record else None
+        for topic, message in card:
+            self.record(topic, message)
         self._tally, self._timing = Tally(), Timing()
         self._trace = Trace(settings, settings.episodes) if settings.trace else None
         self._silent_ticks = np.zeros(settings.n + 1)
         self._live, self._status_due = sys.stderr.isatty(), 0.0
         self._links = self.create_publisher(UInt8MultiArray, topics.LINKS, wire.kept(4))
-        helpers = ["radio"] * (settings.transport == "radio") + ["recorder"] * bool(settings.record)
+        helpers = ["radio"] * (settings.transport == "radio")
         self.conduct(range(settings.n), helpers, settings.rate, waits=not settings.rate)
         self._next_episode()
 
@@ -103,10 +107,24 @@ class SimulatorNode(Conductor):
             return "radio"
         return super().suspects(silent)
 
+    def record(self, topic: str, message: Any) -> None:
+        if self._tape:
+            self._tape.add(topic, message)
+            self.finished |= bool(self._tape.failure)
+
+    def is_draining(self, now: float) -> bool:
+        return bool(self._tape and self._tape.is_draining(now))
+
     def close(self) -> None:
         self._clear_status()
-        if not self._tally.episodes:
-            return
+        try:
+            if self._tally.episodes:
+                self._report()
+        finally:
+            if self._tape:
+                self._tape.close()
+
+    def _report(self) -> None:
         if self._trace and self.settings.trace:
             self._trace.save(self.settings.trace, self._tally.episodes)
         row = {**describe(self.settings), **self._tally.summary(), **self._timing.summary()}

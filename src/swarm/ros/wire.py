@@ -29,7 +29,7 @@ def best_effort(depth: int) -> QoSProfile:
     return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
-#: A publisher's history, which has to outlast a recorder that falls behind.
+#: A publisher's history, which has to outlast a subscriber that falls behind.
 SENT = kept(100)
 #: For a subscriber that hears a whole team on one topic.
 FROM_EVERYONE = kept(4000)
