@@ -2,10 +2,12 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from helpers import ROOT, background, call, needs_ros, outcomes, swarm
 
+from swarm.ros import fast_dds
 from swarm.ros.isolation import claim
 from swarm.ros.team import Team
 
@@ -58,6 +60,23 @@ def test_a_simulation_stays_on_this_machine_unless_asked(reach, local, monkeypat
     environment = claim(Team([], "/nowhere", reach)).environment
     assert (environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST") == local
     assert (environment.get("ROS_DOMAIN_ID") == "7") == (reach == "local")
+
+
+@pytest.mark.parametrize("large_team", [False, True])
+def test_fast_dds_reads_a_simulations_profiles_without_complaint(large_team, monkeypatch):
+    environment, profiles = fast_dds.for_one_machine(large_team)
+    ((variable, path),) = environment.items()
+    assert ("segment_size" in Path(path).read_text()) == large_team
+    monkeypatch.setenv(variable, path)
+    with profiles:
+        started = call(sys.executable, "-c", "import rclpy; rclpy.init(); rclpy.create_node('n')")
+    assert "XML" not in started.stdout + started.stderr
+
+
+@pytest.mark.parametrize("prefix", ["FASTDDS", "FASTRTPS"])
+def test_a_users_own_fast_dds_profiles_stand(prefix, monkeypatch):
+    monkeypatch.setenv(f"{prefix}_DEFAULT_PROFILES_FILE", "mine.xml")
+    assert not [name for name in claim(Team([], "/nowhere")).environment if "PROFILES" in name]
 
 
 @pytest.mark.parametrize(
