@@ -1,6 +1,7 @@
 """What every node shares: checked parameters, and a deadline in place of timers."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import scipy.optimize  # noqa: F401  (loaded now, as it would otherwise stall a node's first tick)
@@ -16,14 +17,25 @@ BUILT_IN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 class SwarmNode(Node):  # type: ignore[misc]
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
-        #: The steady time at which the process should call `wake`.
-        self.due = math.inf
+        self._due = math.inf
+        #: Told of each new `due`.
+        self.on_due: Callable[[float], None] = lambda due: None
         #: Set when the node's work is done, which ends its process.
         self.finished = False
         #: Whether it has no deadline to meet, as in lock step.
         self.unhurried = False
         #: Further nodes that share its process.
         self.companions: list[SwarmNode] = []
+
+    @property
+    def due(self) -> float:
+        """The steady time at which the process should call `wake`."""
+        return self._due
+
+    @due.setter
+    def due(self, due: float) -> None:
+        self._due = due
+        self.on_due(due)
 
     def given(self) -> dict[str, Any]:
         parameters = self.get_parameters_by_prefix("")

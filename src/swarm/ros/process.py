@@ -1,11 +1,7 @@
 """A node's process, from its arguments to its exit status."""
 
-import gc
 import os
 import sys
-import time
-from contextlib import suppress
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -25,8 +21,6 @@ EXECUTABLES = {
     "bases": "swarm.ros.bases:BasesNode",
     "trainer": "swarm.ros.trainer:TrainerNode",
 }
-#: The longest that a stop request waits to be noticed.
-POLL_SECONDS = 0.1
 TEARDOWN_SECONDS = 2
 
 
@@ -46,6 +40,7 @@ def run(
     from rclpy.signals import SignalHandlerOptions
 
     from swarm.ros.node import as_parameters
+    from swarm.ros.spinning import Loop
 
     nodes: list[SwarmNode] = []
     status = 1
@@ -60,7 +55,7 @@ def run(
             )
             nodes = [first, *first.companions]
             try:
-                _spin(nodes, stop)
+                Loop(nodes).run(stop)
             finally:
                 for node in nodes:
                     node.close()
@@ -75,45 +70,3 @@ def run(
             node.destroy_node()
         rclpy.try_shutdown()
     return status
-
-
-def _spin(nodes: list["SwarmNode"], stop: StopRequest) -> None:
-    executor = _executor()
-    for node in nodes:
-        executor.add_node(node)
-    # Otherwise a full collection walks all of torch's objects in the middle of some tick.
-    gc.freeze()
-    if nodes[-1].unhurried:
-        _wait_for_turns()
-    leader, now = nodes[0], time.monotonic()
-    while not leader.finished and not stop():
-        due = min(node.due for node in nodes)
-        executor.spin_once(timeout_sec=min(max(due - now, 0.0), POLL_SECONDS))
-        now = time.monotonic()
-        for node in nodes:
-            if node.due <= now:
-                node.wake(now)
-    while leader.is_draining(time.monotonic()):
-        executor.spin_once(timeout_sec=POLL_SECONDS)
-    executor.shutdown()
-
-
-def _wait_for_turns() -> None:
-    """Ask Linux not to interrupt a running node each time that a message wakes this one.
-
-    With more nodes than cores, those interruptions cost a quarter of the tick rate.
-    """
-    for thread in Path("/proc/self/task").iterdir():
-        # The thread may have ended since, and some sandboxes refuse.
-        with suppress(OSError):
-            os.sched_setscheduler(int(thread.name), os.SCHED_BATCH, os.sched_param(0))
-
-
-def _executor() -> Any:
-    try:
-        from rclpy.experimental import EventsExecutor
-    except ImportError:  # before rclpy 7.1.4
-        from rclpy.executors import SingleThreadedExecutor
-
-        return SingleThreadedExecutor()
-    return EventsExecutor()

@@ -13,6 +13,7 @@ from pkgutil import resolve_name
 from swarm.errors import SwarmError
 from swarm.ros import process
 from swarm.ros.isolation import claim
+from swarm.ros.spinning import POLL_SECONDS
 from swarm.ros.team import NodeSpec, Team, describe_exit
 from swarm.signals import LAUNCHER_VARIABLE, STOP_SIGNALS, StopRequest, ignore_stop_signals
 
@@ -31,7 +32,7 @@ def supervise(team: Team) -> int:
     try:
         for spec in team.nodes:
             running.append(_start(spec, team, leads=not running))
-        while not stop() and not wait([node.sentinel for node in running], process.POLL_SECONDS):
+        while not stop() and not wait([node.sentinel for node in running], POLL_SECONDS):
             pass
         # Ctrl-C reaches the nodes too, and one of them may end before this process has noticed.
         first_ended = [] if stop() else _ended(running)
