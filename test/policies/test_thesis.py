@@ -43,11 +43,14 @@ def as_written(block, kind, hidden, sources, mask):
     ).relu()
 
 
+@pytest.mark.parametrize("training", [False, True])
 @pytest.mark.parametrize("landmark_count", [1, 4])
 @pytest.mark.parametrize(("kind", "heads"), [("mha", 1), ("mha", 4), ("exp", 1), ("uniform", 2)])
-def test_the_folded_network_is_the_thesiss_function(kind, heads, landmark_count):
+def test_the_folded_network_is_the_thesiss_function(kind, heads, landmark_count, training):
     torch.manual_seed(0)
     net = catalogue.build("thesis", "coverage", {"attention": kind, "heads": heads}).for_acting()
+    for weights in net.train(training).parameters():
+        weights += 0.01 * torch.randn_like(weights)  # the biases start at zero
     own, landmarks = torch.randn(5, 4).double(), torch.randn(landmark_count, 2).double()
     now = moment(own, landmarks, 1.5)
     entities = net.entity_encoder(landmarks - own[:, None, :2]).relu()
@@ -59,6 +62,12 @@ def test_the_folded_network_is_the_thesiss_function(kind, heads, landmark_count)
     torch.testing.assert_close(
         think(net, now)[0].logits[0], net.policy_head(hidden), atol=1e-6, rtol=0
     )
+
+
+def test_a_robot_folds_its_weights_only_once():
+    net = catalogue.load_for_acting("thesis", "coverage")
+    seen = moment(torch.ones(2, 4).double(), torch.ones(2, 2).double(), 1).observation
+    assert net.encode(seen, {}).weights is net.encode(seen, {}).weights
 
 
 def test_weights_start_orthogonal():

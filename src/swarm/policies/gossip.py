@@ -4,8 +4,9 @@ import numpy as np
 import torch
 
 from swarm.policies import table
+from swarm.policies.backend import as_array
 from swarm.policies.base import Architecture, Decision, Memory, Observation
-from swarm.policies.tabular import TablePolicy, TableState, Teammates, as_array
+from swarm.policies.tabular import TablePolicy, TableState, Teammates
 from swarm.world.arrays import Array
 from swarm.world.expert import goals_of, look_ahead, steering_costs
 

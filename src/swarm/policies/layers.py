@@ -1,9 +1,11 @@
-"""Building blocks that the learned policies share."""
+"""Building blocks that the learned policies share. Attention takes tensors or arrays."""
 
 import itertools
+from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 
 def mlp(*widths: int) -> nn.Sequential:
@@ -22,26 +24,31 @@ def initialise_orthogonally(module: nn.Module) -> None:
                 nn.init.zeros_(layer.bias)
 
 
-def attend(scores: Tensor, values: Tensor, heard: Tensor) -> tuple[Tensor, Tensor]:
+def attend(scores: Any, values: Any, heard: Any) -> tuple[Any, Any]:
     """Mix the values of the senders heard, by the softmax of their scores.
 
     scores: [teams, heads, robots, senders]; values: [teams, senders, width], the heads side by
     side; heard: [teams, robots, senders]. Gives [teams, robots, width] and the weights.
     """
-    weights = softmax_over_few(torch.where(heard[:, None], scores, -torch.inf))
-    mixed = weights @ split_heads(values, scores.shape[1])
-    return mixed.transpose(1, 2).flatten(2), weights
+    where: Any = np.where if isinstance(scores, np.ndarray) else torch.where
+    weights = softmax_over_few(where(heard[:, None], scores, -np.inf))
+    mixed = (weights @ split_heads(values, scores.shape[1])).swapaxes(1, 2)
+    return mixed.reshape(*mixed.shape[:2], -1), weights
 
 
-def dot_product_scores(queries: Tensor, keys: Tensor, heads: int) -> Tensor:
+def dot_product_scores(queries: Any, keys: Any, heads: int) -> Any:
     """queries: [teams, robots, width], already scaled; keys: [teams, senders, width]."""
-    return split_heads(queries, heads) @ split_heads(keys, heads).mT
+    return split_heads(queries, heads) @ split_heads(keys, heads).swapaxes(2, 3)
 
 
-def split_heads(rows: Tensor, heads: int) -> Tensor:
-    return rows.unflatten(-1, (heads, -1)).transpose(1, 2)
+def split_heads(rows: Any, heads: int) -> Any:
+    teams, robots, width = rows.shape
+    return rows.reshape(teams, robots, heads, width // heads).swapaxes(1, 2)
 
 
-def softmax_over_few(scores: Tensor) -> Tensor:
+def softmax_over_few(scores: Any) -> Any:
     """Softmax over the last axis, which torch vectorises on a CPU only if that axis is long."""
+    if isinstance(scores, np.ndarray):
+        odds = np.exp(scores - scores.max(-1, keepdims=True))
+        return odds / odds.sum(-1, keepdims=True)
     return scores.movedim(-1, 0).softmax(0).movedim(0, -1).contiguous()

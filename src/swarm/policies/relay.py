@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from swarm.policies import table
-from swarm.policies.backend import Backend, NumpyBackend, TorchBackend
+from swarm.policies.backend import Backend, TorchBackend, as_array, backend_for
 from swarm.policies.base import Advice, Architecture, Decision, Memory, Observation
 from swarm.policies.layers import mlp
-from swarm.policies.tabular import TablePolicy, TableState, Teammates, as_array
+from swarm.policies.tabular import TablePolicy, TableState, Teammates
 from swarm.validation import Integer
 from swarm.world.arrays import Array, gaps
 from swarm.world.dynamics import ACTION_COUNT, Dynamics
@@ -88,8 +88,7 @@ class Relay(TablePolicy):
         self._backend: Backend = TorchBackend(self)
 
     def train(self, mode: bool = True) -> "Relay":
-        in_torch = mode or self.device.type != "cpu"
-        self._backend = TorchBackend(self) if in_torch else NumpyBackend(self)
+        self._backend = backend_for(self, mode)
         return super().train(mode)
 
     def evolved_parameters(self) -> list[nn.Parameter]:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from swarm.errors import InputError
 from swarm.policies import table
+from swarm.policies.backend import as_array
 from swarm.policies.base import Architecture, Decision, Memory, Observation, Policy
 from swarm.world.arrays import Array, assign, distances, pick
 from swarm.world.pistonball import PISTONBALL
@@ -15,12 +16,6 @@ from swarm.world.settings import MAX_DELAY
 from swarm.world.tasks import find_task
 
 MAX_TARGETS = 128
-
-
-def as_array(tensor: Tensor) -> Array:
-    return (
-        tensor.numpy() if tensor.is_cpu and not tensor.requires_grad else tensor.numpy(force=True)
-    )
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """The agent-entity graph network of Agarwal's thesis (CMU-RI-TR-19-10, sections 3.1 to 3.3)."""
 
-from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import torch
@@ -9,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from swarm.errors import InputError
+from swarm.policies.backend import Backend, TorchBackend, backend_for, linear, relu
 from swarm.policies.base import Advice, Architecture, Decision, Memory, Observation, Policy
 from swarm.policies.layers import (
     attend,
@@ -71,27 +71,30 @@ class AttentionBlock(nn.Module):
 
 
 class LandmarkWeights(NamedTuple):
-    query: Tensor
-    own: Tensor
-    mixed: Tensor
+    query: Any
+    own: Any
+    mixed: Any
+    bias: Any
 
 
 class HopWeights(NamedTuple):
-    message: Tensor
-    own: Tensor
-    query: Tensor | None  # None where it is folded into the key
-    mixed: Tensor | None  # None where it is folded into the value
+    message: Any
+    own: Any
+    bias: Any
+    query: Any  # None where it is folded into the key, or not needed
+    mixed: Any  # None where it is folded into the value
 
 
-@dataclass
-class ThesisState:
-    hidden: Tensor
+class ThesisState(NamedTuple):
+    """Like the weights, these are tensors or arrays, as the backend has them."""
+
+    hidden: Any
     weights: HopWeights
-    attention: Tensor | None = None
+    attention: Any = None
 
 
 class Thesis(Policy[ThesisState]):
-    """Matrices that follow one another are multiplied out once per tick.
+    """Matrices that follow one another are multiplied out, once for each set of weights.
 
     That is the same function as the thesis's, with half the work for each robot.
     """
@@ -117,6 +120,7 @@ class Thesis(Policy[ThesisState]):
         initialise_orthogonally(self)
         self._key_width = {"mha": width, "exp": 1, "uniform": 0}[kind]
         self.message_width = self._key_width + width
+        self._backend: Backend = TorchBackend(self)
         self._folded: tuple[LandmarkWeights | None, HopWeights] | None = None
 
     @classmethod
@@ -130,44 +134,42 @@ class Thesis(Policy[ThesisState]):
         }
 
     def train(self, mode: bool = True) -> "Thesis":
-        self._folded = None
+        self._backend, self._folded = backend_for(self, mode), None
         return super().train(mode)
 
     def encode(self, observation: Observation, memory: Memory) -> ThesisState:
-        folded = None if torch.is_grad_enabled() else self._folded
-        folded = folded or (self._fold_landmark_weights(), self._fold_hop_weights())
-        # Kept only while no gradient is taken, since one is followed by new weights.
-        self._folded = None if torch.is_grad_enabled() else folded
-        landmark_weights, hop_weights = folded
-        own = observation.own
+        on, (landmark_weights, hop_weights) = self._backend, self._folded_weights()
+        own = on.of(observation.own)
         if own.shape[-1] != self.architecture.observation_size:
             raise InputError("observation: the thesis policy cannot take this one")
-        offsets = observation.landmarks[:, None] - observation.positions[:, :, None]
+        offsets = on.of(observation.landmarks)[:, None] - own[:, :, None, :2]
         if self.architecture.appended_landmarks:
-            own = torch.cat([own, offsets.flatten(2)], -1)
-        hidden = self.encoder(own).relu()
+            own = on.functions.concatenate([own, offsets.reshape(*own.shape[:2], -1)], -1)
+        hidden = relu(on.run("encoder", own))
         if landmark_weights:
             hidden = self._attend_to_landmarks(hidden, offsets, landmark_weights)
         return ThesisState(hidden, hop_weights)
 
     def speak(self, state: ThesisState) -> Tensor:
-        return functional.linear(state.hidden, state.weights.message).unsqueeze(2)
+        return self._backend.tensor(linear(state.hidden, state.weights.message)[:, :, None])
 
     def listen(self, state: ThesisState, messages: Tensor, heard: Tensor) -> ThesisState:
-        keys, values = messages.squeeze(2).split([self._key_width, self.architecture.width], -1)
-        mixed, attention = attend(self._scores(state, keys, heard), values, heard)
-        if state.weights.mixed is not None:
-            mixed = functional.linear(mixed, state.weights.mixed)
-        own = functional.linear(state.hidden, state.weights.own, self.messages.update.bias)
-        return replace(state, hidden=(own + mixed).relu(), attention=attention.detach())
+        on, weights = self._backend, state.weights
+        keys, values = on.cut(on.of(messages).squeeze(2), self._key_width)
+        mixed, attention = attend(self._scores(state, keys), values, on.of(heard))
+        if weights.mixed is not None:
+            mixed = linear(mixed, weights.mixed)
+        hidden = relu(linear(state.hidden, weights.own, weights.bias) + mixed)
+        return ThesisState(hidden, weights, attention)
 
     def decide(self, state: ThesisState) -> Decision:
-        hidden = state.hidden
-        decision = Decision(self.policy_head(hidden), self.value_head(hidden).squeeze(-1))
-        if self.architecture.goal_head:
-            decision.workings = self.goal_head(hidden)
+        on, hidden = self._backend, state.hidden
+        decision = Decision(on.tensor(on.run("policy_head", hidden)))
+        if self.training:
+            decision.values = self.value_head(hidden).squeeze(-1)
+            decision.workings = self.goal_head(hidden) if self.architecture.goal_head else None
         if state.attention is not None and self.explains:
-            decision.attention = state.attention.mean(1)
+            decision.attention = on.tensor(state.attention.sum(1) / self.messages.heads)
         return decision
 
     def imitation_loss(
@@ -181,28 +183,36 @@ class Thesis(Policy[ThesisState]):
             )
         return loss
 
-    def _scores(self, state: ThesisState, keys: Tensor, heard: Tensor) -> Tensor:
-        hidden, query = state.hidden, state.weights.query
-        if self.architecture.attention == "mha":
-            queries = hidden if query is None else functional.linear(hidden, query)
-            return dot_product_scores(queries, keys, self.messages.heads)
+    def _scores(self, state: ThesisState, keys: Any) -> Any:
+        query = state.weights.query
+        queries = state.hidden if query is None else linear(state.hidden, query)
         if self.architecture.attention == "exp":
-            return -(self.messages.key(hidden) - keys.mT).square()[:, None]
-        return hidden.new_zeros(heard[:, None].shape)
+            return -((queries - keys.swapaxes(1, 2)) ** 2)[:, None]
+        # Uniform attention has keys of no width, so that every score is 0.
+        queries = queries if self._key_width else queries[..., :0]
+        return dot_product_scores(queries, keys, self.messages.heads)
 
-    def _attend_to_landmarks(
-        self, hidden: Tensor, offsets: Tensor, weights: LandmarkWeights
-    ) -> Tensor:
+    def _attend_to_landmarks(self, hidden: Any, offsets: Any, weights: LandmarkWeights) -> Any:
         """offsets: [teams, robots, landmarks, 2]."""
-        entities = self.entity_encoder(offsets).relu()
-        heads = self.entities.heads
+        on, heads, robots = self._backend, self.entities.heads, hidden.shape[:2]
+        entities = relu(on.run("entity_encoder", offsets))
         if entities.shape[2] == 1:
-            mixed = entities.expand(-1, -1, heads, -1)
+            mixed = on.functions.broadcast_to(entities, (*robots, heads, entities.shape[-1]))
         else:
-            queries = functional.linear(hidden, weights.query).unflatten(-1, (heads, -1))
-            mixed = softmax_over_few(queries @ entities.mT) @ entities
-        own = functional.linear(hidden, weights.own, self.entities.update.bias)
-        return (own + functional.linear(mixed.flatten(2), weights.mixed)).relu()
+            queries = linear(hidden, weights.query).reshape(*robots, heads, -1)
+            mixed = softmax_over_few(queries @ entities.swapaxes(2, 3)) @ entities
+        own = linear(hidden, weights.own, weights.bias)
+        return relu(own + linear(mixed.reshape(*robots, -1), weights.mixed))
+
+    def _folded_weights(self) -> tuple[LandmarkWeights | None, HopWeights]:
+        """They are kept only while no gradient is taken, since one is followed by new weights."""
+        learning = self.training and torch.is_grad_enabled()
+        folded = None if learning else self._folded
+        if not folded:
+            with torch.set_grad_enabled(learning):
+                folded = self._fold_landmark_weights(), self._fold_hop_weights()
+        self._folded = None if learning else folded
+        return folded
 
     def _fold_landmark_weights(self) -> LandmarkWeights | None:
         """Keys fold into the query and values into the update: no product for each landmark."""
@@ -212,16 +222,19 @@ class Thesis(Policy[ThesisState]):
         own, mixed = block.update_halves()
         query = block.by_head(block.key.weight).mT @ block.by_head(block.scaled_query())
         mixed = block.by_head(block.value.weight).mT @ block.by_head(mixed.T)
-        return LandmarkWeights(query.flatten(0, 1), own, mixed.flatten(0, 1).T)
+        parts = query.flatten(0, 1), own, mixed.flatten(0, 1).T, block.update.bias
+        return LandmarkWeights(*map(self._backend.of, parts))
 
     def _fold_hop_weights(self) -> HopWeights:
-        block, kind = self.messages, self.architecture.attention
+        block, kind, of = self.messages, self.architecture.attention, self._backend.of
         own, mixed = block.update_halves()
+        update = of(own), of(block.update.bias)
         if block.heads > 1:
             message = torch.cat([block.key.weight, block.value.weight])
-            return HopWeights(message, own, block.scaled_query(), mixed)
-        message = mixed @ block.value.weight
-        if kind != "uniform":
-            key = block.key.weight
-            message = torch.cat([block.scaled_query().T @ key if kind == "mha" else key, message])
-        return HopWeights(message, own, None, None)
+            return HopWeights(of(message), *update, of(block.scaled_query()), of(mixed))
+        message, query = mixed @ block.value.weight, None
+        if kind == "mha":
+            message = torch.cat([block.scaled_query().T @ block.key.weight, message])
+        elif kind == "exp":
+            message, query = torch.cat([block.key.weight, message]), of(block.key.weight)
+        return HopWeights(of(message), *update, query, None)
