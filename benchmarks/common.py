@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from swarm.training.checkpoint import read_state
+from swarm.training.checkpoint import RunState, read_state
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
@@ -30,17 +30,24 @@ def swarm_json(*arguments: str) -> dict[str, Any]:
     return result
 
 
+def _checkpoint(model: Path) -> Path:
+    return model.with_suffix(".run") / "checkpoint.safetensors"
+
+
+def run_state(model: Path) -> RunState:
+    return read_state(_checkpoint(model))
+
+
+def finished_run(model: Path) -> RunState | None:
+    state = run_state(model) if model.exists() else None
+    return state if state and state.fraction == 1 else None
+
+
 def train(task: str, out: Path, **values: object) -> None:
     """Train, or go on where an earlier call stopped."""
-    checkpoint = out.with_suffix(".run") / "checkpoint.safetensors"
-    resume = ["--resume"] if checkpoint.exists() else []
-    if resume and out.exists():
-        state = read_state(checkpoint)
-        if state.steps >= (
-            state.settings.steps or sum(s.steps for s in state.recipe.stages.values())
-        ):
-            return
-    subprocess.run([*SWARM, "train", task, *flags(out=out, **values), *resume], check=True)
+    if not finished_run(out):
+        resume = ["--resume"] * _checkpoint(out).exists()
+        subprocess.run([*SWARM, "train", task, *flags(out=out, **values), *resume], check=True)
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -11,10 +11,9 @@ from pathlib import Path
 import numpy as np
 import supersuit
 import torch
-from common import SEED, flags, publish, swarm_json, table, train
+from common import SEED, flags, publish, run_state, swarm_json, table, train
 from stable_baselines3 import PPO
 
-from swarm.training.checkpoint import read_state
 from swarm.world.tally import Tally
 from swarm.world.zoo import parallel_env
 
@@ -46,7 +45,7 @@ def ours(minutes: float, **options: str) -> tuple[float, int, dict[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "model.safetensors")
         train("coverage", out, n=ROBOTS, minutes=minutes, **options)
-        state = read_state(out.with_suffix(".run") / "checkpoint.safetensors")
+        state = run_state(out)
         return (
             state.cpu_seconds,
             state.steps,

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from common import SEED, axes, curve, publish, save_figure, table, train
+from common import SEED, axes, curve, publish, run_state, save_figure, table, train
 from scipy import stats
 
 from swarm.policies.catalogue import load_for_acting
 from swarm.policies.team import Teams, observe
-from swarm.training.checkpoint import read_state
 from swarm.training.evaluation import evaluate
 from swarm.world.environment import Purpose
 from swarm.world.pistonball import Pistonball, PistonSettings
@@ -107,7 +106,7 @@ class Experiments:
                 at[run >= 0.95].min(initial=np.inf)
                 for at, run in zip(steps, curves["success_rate"], strict=True)
             ]
-            states = [read_state(m.with_suffix(".run") / "checkpoint.safetensors") for m in models]
+            states = [run_state(m) for m in models]
             rates = [100 * score["success_rate"] for score in scores]
             rows.append(
                 [

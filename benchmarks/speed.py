@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import usual_design
-from common import SEED, SWARM, flags, machine, publish, table
+from common import SEED, SWARM, flags, machine, publish, run_state, table
 
 ABSENT = "not installed"
 #: A child inherits its parent's peak memory, so a small Python stands between.
@@ -94,7 +94,7 @@ def commands(work: Path) -> str:
 
 def nodes(work: Path) -> str:
     rows = []
-    for n, ticks, rounds in ((10, 200, 5), (20, 30, 1)):
+    for n, ticks, rounds in ((10, 200, 7), (20, 30, 3)):
         pairs = [
             (
                 run(n=n, rate=0, episodes=30).result["ticks_per_second"],
@@ -248,7 +248,6 @@ def mpe_stepper(teams: int) -> Callable[[], object]:
 
 def training(work: Path) -> str:
     from swarm.files import share_directory
-    from swarm.training.checkpoint import read_state
 
     exact = work / "float32.yaml"
     exact.write_text(
@@ -266,7 +265,7 @@ def training(work: Path) -> str:
                 "--overwrite",
                 *flags(policy="thesis", preset=preset, n=n, steps=3 * 4096, out=work / "ppo"),
             )
-            state = read_state(work / "ppo.run" / "checkpoint.safetensors")
+            state = run_state(work / "ppo")
             rates.append(f"{state.steps / state.cpu_seconds:,.0f}")
         rows.append([n, *rates])
     return table(["n", "Default", "`precision: float32`"], rows)
@@ -274,7 +273,7 @@ def training(work: Path) -> str:
 
 def bags(work: Path) -> str:
     rates: dict[bool, list[float]] = {False: [], True: []}
-    for attempt in range(3):
+    for attempt in range(7):
         for records, measured in rates.items():
             where = {"record": work / f"short{attempt}"} if records else {}
             measured.append(run(n=10, rate=0, episodes=42, **where).result["ticks_per_second"])
@@ -295,8 +294,8 @@ def bags(work: Path) -> str:
     live = timed(*SWARM, "replay", work / "short0", "--rate", 0)
     return (
         f"Recording ten robots in lock step took the rate from {plain:.0f} to {recorded:.0f} "
-        f"ticks a second, a cost of {1 - recorded / plain:.0%} (medians of three runs). Playing "
-        f"the short bag to live nodes with `--rate 0` took {live.seconds:.0f} s.\n\n"
+        f"ticks a second, a cost of {1 - recorded / plain:.0%} (medians of seven runs, in turn). "
+        f"Playing the short bag to live nodes with `--rate 0` took {live.seconds:.0f} s.\n\n"
     ) + table(["Ticks", "MB on disk", "`replay --verify`", "`report`", "Page opens in"], rows)
 
 

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common import SEED, flags, publish, swarm_json, table, train
+from common import SEED, finished_run, flags, publish, swarm_json, table, train
 
-from swarm.training.checkpoint import read_state
+from swarm.training.checkpoint import RunState
 
 TASKS, KINDS, SIZES = ("coverage", "formation"), ("mha", "exp", "uniform"), (3, 5, 6, 10)
 LINKS = ("restricted", "unrestricted")
@@ -73,18 +73,14 @@ class Tables:
         name = "_".join(map(str, (self.options.preset, self.options.steps, *cell)))
         return Path(self.options.work, name.replace(".", "") + ".safetensors")
 
-    def state(self, cell: Cell) -> Any:
-        """The cell's finished run, or None."""
-        checkpoint = self.path(cell).with_suffix(".run") / "checkpoint.safetensors"
-        state = read_state(checkpoint) if self.path(cell).exists() else None
-        return state if state and state.steps >= self.options.steps else None
+    def state(self, cell: Cell) -> RunState | None:
+        return finished_run(self.path(cell))
 
     def train_missing(self) -> None:
+        budget = {"preset": self.options.preset, "steps": self.options.steps}
         for cell in cells()[: self.options.cells]:
-            if not self.state(cell):
-                budget = {"preset": self.options.preset, "steps": self.options.steps}
-                shape = {"n": cell.n, "attention": cell.attention, "dropout": cell.dropout}
-                train(cell.task, self.path(cell), policy="thesis", **budget, **shape, **cell.world)
+            shape = {"n": cell.n, "attention": cell.attention, "dropout": cell.dropout}
+            train(cell.task, self.path(cell), policy="thesis", **budget, **shape, **cell.world)
 
     def _score(self, cell: Cell, n: int, dropout: float = 0.0) -> dict[str, Any] | None:
         run = flags(policy=self.path(cell), n=n, dropout=dropout, seed=SEED, **cell.world)

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from swarm.policies import catalogue, table
 from swarm.protocol.agent import Agent
 from swarm.protocol.air import Bundle, Links
-from swarm.protocol.frame import MAX_VALUE, BadFrame, Frame, Header
+from swarm.protocol.frame import MAX_VALUE, BadFrame, Frame, Header, stack
 from swarm.protocol.inbox import MAX_PEERS, Inbox
 from swarm.protocol.receipt import Scene
 
@@ -59,6 +59,22 @@ def test_bad_frames_are_dropped_and_counted(data, reason):
     box = inbox()
     assert box.accept(data, 0) is None
     assert box.dropped == {reason: 1} and not box.peers
+
+
+@given(st.floats(width=32) | st.floats(MAX_VALUE / 2, 2 * MAX_VALUE, width=32), st.integers(0, 9))
+def test_a_value_is_accepted_exactly_if_it_is_below_the_limit(value, column):
+    rows = ROW.copy()
+    rows[0, column] = value
+    assert bool(inbox().accept(frame(rows), 0)) == (abs(value) < MAX_VALUE)
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=4))
+def test_stacked_frames_keep_their_rows_and_end_in_zeros(lengths):
+    messages = [np.arange(1, 10 * length + 1).reshape(length, 10) for length in lengths]
+    stacked = stack([AGENT.read(frame(rows)) for rows in messages])
+    assert stacked.shape == (len(lengths), max(lengths), 10)
+    for rows, padded in zip(messages, stacked, strict=True):
+        assert (padded[: len(rows)] == rows).all() and not padded[len(rows) :].any()
 
 
 def test_repeats_and_stragglers_are_dropped_but_a_restart_is_accepted():

@@ -41,6 +41,15 @@ class RunState(Checked):
     def settings(self) -> TrainSettings:
         return check(TrainSettings, self.given)
 
+    @property
+    def fraction(self) -> float:
+        """How much of the budget is spent, from 0 to 1."""
+        settings = self.settings
+        if settings.minutes:
+            return min(self.seconds / (60 * settings.minutes), 1.0)
+        steps = settings.steps or sum(stage.steps for stage in self.recipe.stages.values())
+        return min(self.steps / steps, 1.0)
+
     def metadata(self) -> dict[str, str]:
         return {"format_version": str(CHECKPOINT_VERSION), "run": self.model_dump_json()}
 

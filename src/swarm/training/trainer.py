@@ -74,7 +74,7 @@ class Trainer:
             if parallel.rank() == 0:
                 self._open_run_folder(stack)
             saved_at, stopping = self.state.seconds, False
-            while self.progress.fraction < 1 and not stopping:
+            while self.state.fraction < 1 and not stopping:
                 stopping = self._round(should_stop)
                 if self.state.rounds % self.recipe.evaluate_every == 0:
                     self._evaluate(promote=True)
@@ -93,17 +93,9 @@ class Trainer:
 
     @property
     def progress(self) -> Progress:
-        state, settings = self.state, self.settings
-        if settings.minutes:
-            fraction = state.seconds / (60 * settings.minutes)
-        else:
-            fraction = state.steps / (settings.steps or self._recipe_steps)
+        state = self.state
         counts = state.steps, state.seconds, state.cpu_seconds
-        return Progress(min(fraction, 1.0), state.stage, *counts, dict(self._figures))
-
-    @property
-    def _recipe_steps(self) -> int:
-        return sum(stage.steps for stage in self.recipe.stages.values())
+        return Progress(state.fraction, state.stage, *counts, dict(self._figures))
 
     def _initial_policy(self) -> Policy[Any]:
         settings = self.settings
@@ -133,7 +125,7 @@ class Trainer:
         weights = {
             name: (by_share and stage.share) or stage.steps for name, stage in stages.items()
         }
-        into = self.progress.fraction * sum(weights.values())
+        into = self.state.fraction * sum(weights.values())
         for name, weight in weights.items():
             if into < weight:
                 return name, into / weight
