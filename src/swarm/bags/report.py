@@ -6,7 +6,7 @@ import math
 import zlib
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
@@ -23,13 +23,24 @@ MOST_ROBOT_TICKS = 80_000
 COORDINATE_DIGITS = 3
 
 
+class Moment(NamedTuple):
+    tick: int
+    robots: int
+    #: As text, which takes a tenth of the memory.
+    json: bytes
+
+
+def _as_json(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
 class Digest:
     """What the page shows, gathered tick by tick in bounded memory. Points are in the map."""
 
     def __init__(self, recording: Recording) -> None:
         self._card, self._task = recording.card, find_task(recording.card.task)
         self.ticks, self.stride = 0, 1
-        self.moments: list[dict[str, Any]] = []
+        self.moments: list[Moment] = []
         self._robot_ticks = 0
         #: For each (sender, receiver): the frames due, the frames heard, and their bytes.
         self.links: defaultdict[tuple[int, int], list[int]] = defaultdict(lambda: [0, 0, 0])
@@ -46,7 +57,8 @@ class Digest:
         for receipt in tick.receipts:
             self._count_traffic(receipt, tick, positions)
         if self._scene and self.ticks % self.stride == 0:
-            self._keep(self._moment(tick, positions, self._scene))
+            shown = _as_json(self._moment(tick, positions, self._scene))
+            self._keep(Moment(self.ticks, len(positions), shown))
         self.ticks += 1
 
     def _count_traffic(self, receipt: Receipt, tick: Tick, positions: dict[int, Any]) -> None:
@@ -94,13 +106,13 @@ class Digest:
             "robots": robots,
         }
 
-    def _keep(self, moment: dict[str, Any]) -> None:
+    def _keep(self, moment: Moment) -> None:
         self.moments.append(moment)
-        self._robot_ticks += len(moment["robots"])
+        self._robot_ticks += moment.robots
         if self._robot_ticks > MOST_ROBOT_TICKS:
             self.stride *= 2
-            self.moments = [kept for kept in self.moments if kept["index"] % self.stride == 0]
-            self._robot_ticks = sum(len(kept["robots"]) for kept in self.moments)
+            self.moments = [kept for kept in self.moments if kept.tick % self.stride == 0]
+            self._robot_ticks = sum(kept.robots for kept in self.moments)
 
 
 def write_report(recording: Recording, path: Path) -> None:
@@ -109,12 +121,11 @@ def write_report(recording: Recording, path: Path) -> None:
         digest.add(tick)
     if not digest.moments:
         raise InputError(f"{recording.path}: holds no tick from the start of an episode")
-    data = {
-        "moments": digest.moments,
-        "links": [[*pair, *counts] for pair, counts in sorted(digest.links.items())],
-        "secondsPerMoment": digest.stride / (card.rate or 10.0),
-    }
-    packed = zlib.compress(json.dumps(data, separators=(",", ":")).encode())
+    data = b'{"moments":[%b],"links":%b,"secondsPerMoment":%b}' % (
+        b",".join(moment.json for moment in digest.moments),
+        _as_json([[*pair, *counts] for pair, counts in sorted(digest.links.items())]),
+        _as_json(digest.stride / (card.rate or 10.0)),
+    )
     templates = Environment(loader=PackageLoader("swarm.bags", "page"), autoescape=True)
     page = templates.get_template("report.html").render(
         name=recording.path.resolve().name,
@@ -122,7 +133,7 @@ def write_report(recording: Recording, path: Path) -> None:
         ticks=digest.ticks,
         stride=digest.stride,
         warning=recording.warning,
-        data=base64.b64encode(packed).decode(),
+        data=base64.b64encode(zlib.compress(data)).decode(),
     )
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
