@@ -17,6 +17,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import usual_design
 from common import SEED, SWARM, flags, machine, publish, run_state, table
 
@@ -131,17 +132,18 @@ def nodes(work: Path) -> str:
 
 
 def robot(work: Path) -> str:
+    """A run is over in under a second, so each figure is the median of several, taken in turn."""
+    names, sizes = ("relay", "thesis", "gossip"), ((10, 4, 200), (100, 13, 8))
+    runs = [[[own_work(name, *size) for size in sizes] for name in names] for _ in range(7)]
     rows = [
-        [name, *(f"{1000 * own_work(name, *size):.2f}" for size in ((10, 4, 200), (100, 13, 16)))]
-        for name in ("relay", "thesis", "gossip")
+        [name, *(f"{1000 * seconds:.2f}" for seconds in medians)]
+        for name, medians in zip(names, np.median(runs, 0), strict=True)
     ]
     return table(["Policy", "ms at n = 10", "ms at n = 100"], rows)
 
 
 def own_work(name: str, n: int, arena: float, ticks: int) -> float:
     """The median time of robot 0's ticks: decoding, every hop, the decision and the receipt."""
-    import numpy as np
-
     from swarm.policies.catalogue import load_for_acting
     from swarm.policies.team import Teams, observe
     from swarm.protocol.agent import Agent
@@ -213,8 +215,6 @@ def stepping(work: Path) -> str:
 
 
 def our_stepper(teams: int) -> Callable[[], object]:
-    import numpy as np
-
     from swarm.world.settings import WorldSettings
     from swarm.world.world import World
 
