@@ -1,7 +1,10 @@
 """What the nodes look like from the outside."""
 
 import json
+import os
+import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -71,6 +74,27 @@ def test_fast_dds_reads_a_simulations_profiles_without_complaint(large_team, mon
     with profiles:
         started = call(sys.executable, "-c", "import rclpy; rclpy.init(); rclpy.create_node('n')")
     assert "XML" not in started.stdout + started.stderr
+
+
+def shared_memory_ports(pid):
+    """Each by its inode, which a replacement would change."""
+    mappings = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    return {line.split()[4] for line in mappings if "/dev/shm/fast" in line and "_port" in line}
+
+
+def test_a_stalled_node_keeps_its_shared_memory_ports():
+    # Slow, so that the stall doesn't catch a thread with a port's lock in hand.
+    options = ["--n", 2, "--rate", 2, "--max-steps", 2, "--episodes", 0]
+    with background("run", "coverage", *options) as run:
+        run.wait_for("episode 1")
+        simulator = run.children()[0]
+        ports = shared_memory_ports(simulator)
+        for stall in (signal.SIGSTOP, signal.SIGCONT):
+            os.kill(simulator, stall)
+            time.sleep(4)
+        assert ports and ports <= shared_memory_ports(simulator)
+        run.ctrl_c()
+        assert run.finish() == 0, run.output
 
 
 @pytest.mark.parametrize("prefix", ["FASTDDS", "FASTRTPS"])

@@ -17,20 +17,22 @@ _FEW_HEARTBEATS = """
   <times><{period}><sec>0</sec><nanosec>100000000</nanosec></{period}></times>
 </data_writer>
 """
-#: One hop's bundles for a large team overflow the usual 512 kB, and are then lost.
-_ROOMY_MEMORY = """
+#: The health check replaces the port of a process that stalls for a second, and some writers may
+#: then go on using the old one. So it is put off for weeks: the nodes watch each other anyway.
+_PATIENT_MEMORY = """
 <transport_descriptors>
   <transport_descriptor>
-    <transport_id>roomy_memory</transport_id>
+    <transport_id>patient_memory</transport_id>
     <type>SHM</type>
-    <segment_size>33554432</segment_size>
-    <port_queue_capacity>4096</port_queue_capacity>
+    <healthy_check_timeout_ms>2000000000</healthy_check_timeout_ms>{room}
   </transport_descriptor>
 </transport_descriptors>
-<participant profile_name="large_team" is_default_profile="true">
-  <rtps><userTransports><transport_id>roomy_memory</transport_id></userTransports></rtps>
+<participant profile_name="simulation" is_default_profile="true">
+  <rtps><userTransports><transport_id>patient_memory</transport_id></userTransports></rtps>
 </participant>
 """
+#: One hop's bundles for a large team overflow the usual 512 kB, and are then lost.
+_ROOM = "<segment_size>33554432</segment_size><port_queue_capacity>4096</port_queue_capacity>"
 
 
 def rclpy_release() -> int:
@@ -44,7 +46,8 @@ def for_one_machine(large_team: bool) -> tuple[dict[str, str], IO[str] | None]:
     # Fast DDS 3, which came after Jazzy, renamed both.
     is_older = rclpy_release() <= JAZZY
     name, period = ("FASTRTPS", "heartbeatPeriod") if is_older else ("FASTDDS", "heartbeat_period")
-    profiles = _FEW_HEARTBEATS.format(period=period) + _ROOMY_MEMORY * large_team
+    profiles = _FEW_HEARTBEATS.format(period=period)
+    profiles += _PATIENT_MEMORY.format(room=_ROOM * large_team)
     file = tempfile.NamedTemporaryFile("w", prefix="swarm-dds-", suffix=".xml")  # noqa: SIM115
     print(_PROFILES.format(profiles), file=file, flush=True)
     return {f"{name}_DEFAULT_PROFILES_FILE": file.name}, file
