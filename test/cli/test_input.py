@@ -5,6 +5,7 @@ import pytest
 from helpers import ROOT, call
 from PIL import Image
 
+from swarm.cli.main import COMMANDS, main
 from swarm.config import RunSettings, resolve
 from swarm.ros.plans import simulation
 
@@ -175,3 +176,14 @@ def test_a_bad_argument_is_refused_without_loading_anything_slow(command):
 def test_eval_can_read_a_runs_config_file(cli):
     output = cli("eval", "line", "--config", ROOT / "config" / "line.yaml", "--json")[1]
     assert json.loads(output)["episodes"] == 3
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_offers_no_default_for_the_argument_that_must_be_given(command, cli, capsys):
+    name = COMMANDS[command].positional.upper()
+    status, _, errors = cli(command)
+    assert status == 2 and f"required: {name}" in errors
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    described = capsys.readouterr().out.partition("positional arguments:")[2].split("\n\n")[0]
+    assert name in described and "default" not in described

@@ -111,7 +111,8 @@ def _add_options(parser: argparse.ArgumentParser, command: Command) -> None:
     for name, text, is_switch in options(*map(resolve_name, command.settings)):
         flag, text = "--" + name.replace("_", "-"), text.replace("%", "%%")
         if name == command.positional:
-            parser.add_argument(name, metavar=name.upper(), help=text)
+            # A node's parameter may have a default, but the command always asks for this one.
+            parser.add_argument(name, metavar=name.upper(), help=text.partition(" (default")[0])
         elif is_switch:
             parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
         else:

@@ -22,7 +22,7 @@ FREE_ON_RESUME = {"out", "minutes", "steps", "resume", "overwrite", "device", "t
 class TrainSettings(Checked):
     """World settings are accepted too. Each one given replaces the preset's choice for it."""
 
-    task: str = Field("coverage", description="what to train for")
+    task: str = Field("coverage", description="coverage, formation, line or pistonball")
     policy: str = Field("relay", description="which learned policy: " + ", ".join(LEARNED))
     out: UserPath | None = Field(
         None, description="model file to write (default: POLICY_TASK.safetensors)"
