@@ -14,7 +14,7 @@ from std_msgs.msg import String
 from swarm.errors import SwarmError
 from swarm.protocol import topics
 from swarm.protocol.receipt import Receipt
-from swarm.ros import wire
+from swarm.ros import cdr, wire
 from swarm.ros.markers import Markers
 from swarm.ros.node import SwarmNode, Watchdog
 from swarm.ros.settings import MATCH_SECONDS, SILENCE_SECONDS, START_SECONDS
@@ -35,14 +35,18 @@ class Conductor(SwarmNode, ABC):
         self._odometry = {
             robot: (
                 self.create_publisher(Odometry, topics.odom(robot), wire.SENT),
-                wire.blank_odometry(topics.SIMULATION, topics.robot_name(robot)),
+                cdr.OdometryWriter(
+                    wire.blank_odometry(topics.SIMULATION, topics.robot_name(robot))
+                ),
             )
             for robot in robots
         }
         self._landmarks = self.create_publisher(PoseArray, topics.LANDMARKS, wire.kept(1))
         self.markers = Markers(self, "swarm")
         self.create_subscription(String, topics.READY, self._on_ready, wire.FROM_EVERYONE)
-        self.create_subscription(String, topics.RECEIPTS, self._on_receipt, wire.FROM_EVERYONE)
+        self.create_subscription(
+            String, topics.RECEIPTS, self._on_receipt, wire.FROM_EVERYONE, raw=True
+        )
         self.tick = 0
         self._unready = set(helpers)
         self._expected: set[int] = set()
@@ -57,8 +61,8 @@ class Conductor(SwarmNode, ABC):
     @abstractmethod
     def on_tick_over(self, receipts: dict[int, Receipt]) -> None: ...
 
-    def record(self, topic: str, message: Any) -> None:
-        """Called with each message that the robots are sent."""
+    def record(self, topic: str, message: Any, kind: type | None = None) -> None:
+        """Called with each message that the robots are sent, and with their receipts."""
 
     def begin_episode(self, landmarks: Array) -> None:
         """The robots forget all they knew, and say when they have."""
@@ -70,16 +74,17 @@ class Conductor(SwarmNode, ABC):
         self.due = time.monotonic() + CHECK_SECONDS
 
     def begin_tick(self, observations: dict[int, list[float]], paced: bool = True) -> None:
-        now, stamp = time.monotonic(), wire.stamp_of(self.tick)
+        now = time.monotonic()
         self._expected, self._receipts, self._ticking = set(observations), {}, True
         # Keep to the beat, unless a stall has left too little of this tick.
         on_time = now - self._next_tick < 0.1 * self._period
         self._next_tick = (self._next_tick if on_time else now) + self._period * paced
         self.tick_began, self.tick_answered = now, math.inf
-        for robot, (x, y, vx, vy) in observations.items():
-            publisher, message = self._odometry[robot]
-            publisher.publish(wire.fill_odometry(message, stamp, [x, y, 0.0], [vx, vy, 0.0]))
-            self.record(topics.odom(robot), message)
+        for robot, own in observations.items():
+            publisher, writer = self._odometry[robot]
+            message = writer.message(self.tick, *own)
+            publisher.publish(message)
+            self.record(topics.odom(robot), message, Odometry)
         self._watchdog.feed()
         self.due = now
 
@@ -129,9 +134,10 @@ class Conductor(SwarmNode, ABC):
             self._watchdog.feed()
             self.due = 0.0
 
-    def _on_receipt(self, message: String) -> None:
+    def _on_receipt(self, message: bytes) -> None:
+        self.record(topics.RECEIPTS, message, String)
         try:
-            receipt = Receipt.model_validate_json(message.data)
+            receipt = Receipt.model_validate_json(cdr.text_of(message))
         except ValidationError:
             return
         if self._ticking and receipt.tick == self.tick and receipt.robot in self._expected:

@@ -13,7 +13,7 @@ from swarm.bags.settings import PlayerSettings
 from swarm.protocol import topics
 from swarm.protocol.air import Bundle
 from swarm.protocol.receipt import Receipt
-from swarm.ros import wire
+from swarm.ros import cdr, wire
 from swarm.ros.conductor import Conductor
 from swarm.validation import check
 
@@ -80,11 +80,11 @@ class PlayerNode(Conductor):
                 bundle = Bundle(
                     self.tick, hop, [tick.frames[name] for name in names if name in tick.frames]
                 )
-                self._inboxes[receipt.robot].publish(wire.bytes_message(bundle.encode()))
+                self._inboxes[receipt.robot].publish(cdr.bytes_message(bundle.encode()))
         self.begin_tick({r.robot: list(r.observation) for r in live}, paced=self._beat.shown)
         if self._beat.shown:
             for (sender, *_), data in tick.frames.items():
                 if sender not in self._live:
-                    self._frames.publish(wire.bytes_message(data))
+                    self._frames.publish(cdr.bytes_message(data))
             robots = np.array([receipt.observation[:2] for receipt in tick.receipts])
             self.markers.show(topics.SIMULATION, robots, np.array(self._beat.scene.landmarks))

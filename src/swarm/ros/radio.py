@@ -12,7 +12,7 @@ from swarm.errors import SwarmError
 from swarm.protocol import topics
 from swarm.protocol.air import Bundle, Links
 from swarm.protocol.frame import BadFrame, read_header
-from swarm.ros import wire
+from swarm.ros import cdr, wire
 from swarm.ros.node import SwarmNode, Watchdog
 from swarm.ros.settings import HOPS_SHARE, MATCH_SECONDS, SILENCE_SECONDS, RadioSettings
 from swarm.validation import check
@@ -30,15 +30,17 @@ class RadioNode(SwarmNode):
         self._frames: defaultdict[tuple[int, int], dict[int, bytes]] = defaultdict(dict)
         self._links: Links | None = None
         self._hop, self._began = 0, 0.0
-        self._watchdog, self._outgoing = Watchdog(), UInt8MultiArray()
+        self._watchdog = Watchdog()
         self._inboxes = [
             self.create_publisher(
                 UInt8MultiArray, topics.inbox(robot), wire.kept(2 * self.settings.hops + 1)
             )
             for robot in range(self.settings.n)
         ]
-        self.create_subscription(UInt8MultiArray, topics.FRAMES, self._on_frame, wire.FROM_EVERYONE)
-        self.create_subscription(UInt8MultiArray, topics.LINKS, self._on_links, wire.SENT)
+        self.create_subscription(
+            UInt8MultiArray, topics.FRAMES, self._on_frame, wire.FROM_EVERYONE, raw=True
+        )
+        self.create_subscription(UInt8MultiArray, topics.LINKS, self._on_links, wire.SENT, raw=True)
         self._ready = self.create_publisher(String, topics.READY, wire.kept(1))
         self._announced, self.due = False, 0.0
         self.unhurried = not self.settings.rate
@@ -62,17 +64,17 @@ class RadioNode(SwarmNode):
             self._announced = True
             self._ready.publish(String(data="radio"))
 
-    def _on_links(self, message: UInt8MultiArray) -> None:
+    def _on_links(self, message: bytes) -> None:
         settings = self.settings
-        self._links = Links.decode(message.data.tobytes(), settings.hops, settings.n)
+        self._links = Links.decode(cdr.bytes_of(message), settings.hops, settings.n)
         self._hop, self._began = 0, time.monotonic()
         oldest = self._links.tick - settings.delay
         for key in [key for key in self._frames if not oldest <= key[0] <= self._links.tick + 1]:
             del self._frames[key]
         self._deliver(self._began)
 
-    def _on_frame(self, message: UInt8MultiArray) -> None:
-        data = message.data.tobytes()
+    def _on_frame(self, message: bytes) -> None:
+        data = cdr.bytes_of(message)
         try:
             header, _ = read_header(data)
         except BadFrame:
@@ -96,6 +98,6 @@ class RadioNode(SwarmNode):
                 self._inboxes, self._links.deliveries[hop].tolist(), strict=True
             ):
                 bundle = Bundle(tick, hop, [data for sender, data in on_air if hears[sender]])
-                inbox.publish(wire.bytes_message(bundle.encode(), self._outgoing))
+                inbox.publish(cdr.bytes_message(bundle.encode()))
             self._hop += 1
             self._watchdog.feed()

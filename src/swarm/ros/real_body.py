@@ -88,10 +88,10 @@ class RealBody:
     def act(self, receipt: Receipt) -> None:
         self._driver.follow(receipt, time.monotonic())
 
-    def record(self, topic: str, message: Any) -> None:
+    def record(self, topic: str, message: Any, kind: type | None = None) -> None:
         """A failed tape is reported once, and the robot drives on."""
         if self._tape and not self._tape_failed:
-            self._tape.add(topic, message)
+            self._tape.add(topic, message, kind)
             if self._tape.failure:
                 self._tape_failed = True
                 self._node.get_logger().error(self._tape.failure)

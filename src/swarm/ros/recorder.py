@@ -2,13 +2,13 @@
 
 import math
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.serialization import serialize_message
-from std_msgs.msg import String, UInt8MultiArray
+from std_msgs.msg import UInt8MultiArray
 
 from swarm.bags.settings import check_new_bag
 from swarm.bags.writer import BagWriter
@@ -20,6 +20,7 @@ from swarm.ros import wire
 QUIET_SECONDS, MOST_DRAIN_SECONDS = 0.3, 3.0
 
 
+@cache
 def _type_name(message_type: type) -> str:
     return f"{message_type.__module__.split('.')[0]}/msg/{message_type.__name__}"
 
@@ -34,11 +35,11 @@ class Tape:
     def failure(self) -> str | None:
         return self._writer.failure
 
-    def add(self, topic: str, message: Any) -> None:
-        self.add_raw(topic, _type_name(type(message)), serialize_message(message))
-
-    def add_raw(self, topic: str, type_name: str, data: bytes) -> None:
-        self._writer.write(self._prefix + topic, type_name, data)
+    def add(self, topic: str, message: Any, kind: type | None = None) -> None:
+        """A message that is serialised already comes with its `kind`."""
+        if kind is None:
+            message, kind = serialize_message(message), type(message)
+        self._writer.write(self._prefix + topic, _type_name(kind), message)
 
     def close(self) -> None:
         self._writer.close()
@@ -52,15 +53,16 @@ class SimulationTape(Tape):
     def __init__(self, folder: Path, node: Node) -> None:
         super().__init__(folder, node)
         self._heard, self._ended = 0.0, math.inf
-        for topic, message_type in ((topics.FRAMES, UInt8MultiArray), (topics.RECEIPTS, String)):
-            callback = partial(self._on_message, topic, _type_name(message_type))
-            node.create_subscription(message_type, topic, callback, wire.FROM_EVERYONE, raw=True)
+        on_frame = partial(self.add, topics.FRAMES, kind=UInt8MultiArray)
+        node.create_subscription(
+            UInt8MultiArray, topics.FRAMES, on_frame, wire.FROM_EVERYONE, raw=True
+        )
+
+    def add(self, topic: str, message: Any, kind: type | None = None) -> None:
+        self._heard = time.monotonic()
+        super().add(topic, message, kind)
 
     def is_draining(self, now: float) -> bool:
         self._ended = min(self._ended, now)
         busy = now - max(self._heard, self._ended) < QUIET_SECONDS
         return busy and now - self._ended < MOST_DRAIN_SECONDS
-
-    def _on_message(self, topic: str, type_name: str, data: bytes) -> None:
-        self._heard = time.monotonic()
-        self.add_raw(topic, type_name, data)

@@ -14,7 +14,7 @@ from swarm.protocol.air import Bundle
 from swarm.protocol.frame import BadFrame, Frame
 from swarm.protocol.inbox import Inbox
 from swarm.protocol.receipt import Point
-from swarm.ros import wire
+from swarm.ros import cdr, wire
 from swarm.ros.diagnostics import Diagnostics
 from swarm.ros.node import SwarmNode, as_parameters
 from swarm.ros.real_body import RealBody
@@ -35,7 +35,7 @@ class RobotNode(SwarmNode):
         self.inbox = Inbox(self.agent.read, settings.id, self.agent.boot, settings.hops)
         self.diagnostics = Diagnostics(self, settings.id, self.inbox)
         self._deadlines: list[float] | None = None
-        self._late, self._outgoing = False, UInt8MultiArray()
+        self._late = False
         self._bundles: dict[int, Bundle] = {}
 
         sent, heard = body.frame_qos
@@ -43,7 +43,7 @@ class RobotNode(SwarmNode):
         self._receipts = self.create_publisher(String, topics.RECEIPTS, wire.SENT)
         if settings.transport == "radio":
             self._source = self.create_subscription(
-                UInt8MultiArray, topics.inbox(settings.id), self._on_bundle, wire.SENT
+                UInt8MultiArray, topics.inbox(settings.id), self._on_bundle, wire.SENT, raw=True
             )
         else:
             self._source = self.create_subscription(
@@ -73,9 +73,9 @@ class RobotNode(SwarmNode):
         self._advance(math.inf)
 
     def send(self, frame: Frame) -> None:
-        message = wire.bytes_message(frame.data, self._outgoing)
+        message = cdr.bytes_message(frame.data)
         self._frames.publish(message)
-        self.body.record(topics.FRAMES, message)
+        self.body.record(topics.FRAMES, message, UInt8MultiArray)
 
     def wake(self, now: float) -> None:
         self.body.wake(now)
@@ -85,9 +85,9 @@ class RobotNode(SwarmNode):
     def close(self) -> None:
         self.body.close()
 
-    def _on_bundle(self, message: UInt8MultiArray) -> None:
+    def _on_bundle(self, message: bytes) -> None:
         try:
-            bundle = Bundle.decode(message.data.tobytes())
+            bundle = Bundle.decode(cdr.bytes_of(message))
         except BadFrame as fault:
             self.inbox.dropped[str(fault)] += 1
             return

@@ -13,7 +13,7 @@ from swarm.policies import catalogue
 from swarm.policies.base import Policy
 from swarm.protocol import topics
 from swarm.protocol.receipt import Receipt, Scene
-from swarm.ros import wire
+from swarm.ros import cdr, wire
 from swarm.ros.settings import HOPS_SHARE, MATCH_SECONDS, SimulatedRobotSettings
 from swarm.validation import check
 from swarm.world.dynamics import Dynamics
@@ -45,7 +45,7 @@ class SimulatedBody:
         self._ready = node.create_publisher(String, topics.READY, wire.kept(1))
         node.create_subscription(PoseArray, topics.LANDMARKS, self._on_landmarks, wire.kept(1))
         node.create_subscription(
-            Odometry, topics.odom(self._settings.id), self._on_odometry, wire.SENT
+            Odometry, topics.odom(self._settings.id), self._on_odometry, wire.SENT, raw=True
         )
 
     def wake(self, now: float) -> None:
@@ -65,7 +65,7 @@ class SimulatedBody:
     def act(self, receipt: Receipt) -> None:
         """The simulator reads the receipt itself."""
 
-    def record(self, topic: str, message: Any) -> None:
+    def record(self, topic: str, message: Any, kind: type | None = None) -> None:
         """The simulator does that."""
 
     def close(self) -> None:
@@ -79,19 +79,14 @@ class SimulatedBody:
         self._node.agent.reset(
             Scene(landmarks=wire.landmarks_of(message).tolist(), dynamics=dynamics)
         )
-        self._first_tick = wire.tick_of(message.header.stamp)
+        self._first_tick = wire.tick_at(message.header.stamp.sec, message.header.stamp.nanosec)
         self.due = self._node.due = 0.0
 
-    def _on_odometry(self, message: Odometry) -> None:
+    def _on_odometry(self, message: bytes) -> None:
         if not self._node.agent.scene:
             return
-        tick, hops, rate = (
-            wire.tick_of(message.header.stamp),
-            self._settings.hops,
-            self._settings.rate,
-        )
-        place, speed = message.pose.pose.position, message.twist.twist.linear
+        tick, own = cdr.read_odometry(message)
+        hops, rate = self._settings.hops, self._settings.rate
         now, period = time.monotonic(), HOPS_SHARE / rate if rate else math.inf
         deadlines = [now + period * (hop + 1) / hops for hop in range(hops)]
-        own = [place.x, place.y, speed.x, speed.y]
-        self._node.start_tick(tick, tick - self._first_tick, own, (place.x, place.y), deadlines)
+        self._node.start_tick(tick, tick - self._first_tick, own, (own[0], own[1]), deadlines)

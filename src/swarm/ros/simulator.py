@@ -15,7 +15,7 @@ from swarm.protocol import topics
 from swarm.protocol.air import Links
 from swarm.protocol.receipt import Receipt
 from swarm.results import describe, print_results
-from swarm.ros import wire
+from swarm.ros import cdr, wire
 from swarm.ros.conductor import Conductor
 from swarm.ros.recorder import SimulationTape
 from swarm.ros.run_card import announce_run
@@ -107,9 +107,9 @@ class SimulatorNode(Conductor):
             return "radio"
         return super().suspects(silent)
 
-    def record(self, topic: str, message: Any) -> None:
+    def record(self, topic: str, message: Any, kind: type | None = None) -> None:
         if self._tape:
-            self._tape.add(topic, message)
+            self._tape.add(topic, message, kind)
             self.finished |= bool(self._tape.failure)
 
     def is_draining(self, now: float) -> bool:
@@ -140,7 +140,7 @@ class SimulatorNode(Conductor):
     def _next_tick_of_episode(self) -> None:
         world = self._world
         if self.settings.transport == "radio":
-            self._links.publish(wire.bytes_message(Links(self.tick, world.deliveries[0]).encode()))
+            self._links.publish(cdr.bytes_message(Links(self.tick, world.deliveries[0]).encode()))
         sensed = np.concatenate([world.sensed_positions[0], world.sensed_velocities[0]], -1)
         self.begin_tick(dict(enumerate(sensed.tolist())))
 

@@ -35,21 +35,24 @@ SENT = kept(100)
 FROM_EVERYONE = kept(4000)
 
 
-def bytes_message(data: bytes, reusing: "UInt8MultiArray | None" = None) -> UInt8MultiArray:
-    """Making a message costs more than filling it, and publishing copies it."""
-    message = reusing or UInt8MultiArray()
+def bytes_message(data: bytes) -> UInt8MultiArray:
+    message = UInt8MultiArray()
     message.data = array("B", data)
     return message
 
 
+def time_of(tick: int) -> tuple[int, int]:
+    """Simulated seconds and nanoseconds: a tick is 0.1 s, however fast it runs."""
+    return divmod(tick * TICK_NANOSECONDS, 10**9)
+
+
 def stamp_of(tick: int) -> Time:
-    """Simulated time: a tick is 0.1 s, however fast it runs."""
-    seconds, nanoseconds = divmod(tick * TICK_NANOSECONDS, 10**9)
+    seconds, nanoseconds = time_of(tick)
     return Time(sec=seconds, nanosec=nanoseconds)
 
 
-def tick_of(stamp: Time) -> int:
-    return int((stamp.sec * 10**9 + stamp.nanosec) // TICK_NANOSECONDS)
+def tick_at(seconds: int, nanoseconds: int) -> int:
+    return (seconds * 10**9 + nanoseconds) // TICK_NANOSECONDS
 
 
 def landmarks_message(landmarks: Array, frame: str, stamp: Time) -> PoseArray:
