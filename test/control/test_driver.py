@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from swarm.control.bases import CONTROL_SECONDS, move
-from swarm.control.driver import LISTEN_SECONDS, Driver
+from swarm.control.driver import Driver
+from swarm.control.roll_call import LISTEN_SECONDS, QUIET_SECONDS
 from swarm.control.settings import RealRobotSettings
 from swarm.policies.catalogue import load_for_acting
 from swarm.protocol.agent import Agent
@@ -12,8 +13,8 @@ from swarm.protocol.inbox import Inbox
 class Rig:
     """One robot on a perfect base, with a clock that only the test moves."""
 
-    def __init__(self, landmarks, pose=(0, 0, 0), frame="map", **settings):
-        self.settings = RealRobotSettings(id=0, **settings)
+    def __init__(self, landmarks, pose=(0, 0, 0), frame="map", wait_for=0, **settings):
+        self.settings = RealRobotSettings(id=0, wait_for=wait_for, **settings)
         policy = load_for_acting(self.settings.policy, self.settings.task)
         self.agent = Agent(policy, 0, "test")
         self.inbox = Inbox(self.agent.read, 0, self.agent.boot, 3)
@@ -46,7 +47,7 @@ class Rig:
 
 def moving():
     rig = Rig([[5, 0]])
-    assert rig.run(LISTEN_SECONDS + 1) == (True, None)
+    assert rig.run(QUIET_SECONDS + 1) == (True, None)
     return rig
 
 
@@ -123,10 +124,47 @@ def test_a_twin_with_its_id_stops_it():
     assert rig.run(0.5) == (False, "another robot also has id 0")
 
 
-def test_it_listens_for_as_long_as_new_robots_turn_up():
+def hear(rig, robot, lost=0):
+    other = Agent(rig.agent.policy, robot, "test")
+    frames = [other.announce(0, (9, 9 + robot)) for _ in range(lost + 2)]
+    for frame in frames[0], frames[-1]:
+        rig.inbox.accept(frame.data, rig.now)
+
+
+def test_it_listens_until_all_that_it_waits_for_have_turned_up():
     rig = Rig([[5, 0]], wait_for=2)
     for robot in (1, 2):
-        assert rig.run(2 * LISTEN_SECONDS) == (False, "listening for other robots")
-        rig.inbox.accept(Agent(rig.agent.policy, robot, "test").announce(0, (9, 9)).data, rig.now)
-    assert rig.run(LISTEN_SECONDS - 1) == (False, "listening for other robots")
+        assert rig.run(2 * QUIET_SECONDS) == (False, "listening for other robots")
+        hear(rig, robot)
+    assert rig.run(QUIET_SECONDS - 1) == (False, "listening for other robots")
     assert rig.run(2) == (True, None)
+
+
+def test_it_never_gives_up_on_one_that_it_waits_for():
+    assert Rig([[5, 0]], wait_for=1).run(LISTEN_SECONDS + 1) == (
+        False,
+        "listening for other robots",
+    )
+
+
+@pytest.mark.parametrize(
+    ("task", "landmarks", "wait_for", "heard", "lost", "seconds"),
+    [
+        ("coverage", 3, None, 2, 0, QUIET_SECONDS),
+        ("coverage", 3, None, 1, 0, LISTEN_SECONDS),
+        ("coverage", 3, None, 2, 1, LISTEN_SECONDS),
+        ("coverage", 1, None, 0, 0, LISTEN_SECONDS),
+        ("line", 2, None, 2, 0, LISTEN_SECONDS),
+        ("line", 2, 2, 2, 0, QUIET_SECONDS),
+        ("line", 2, 2, 2, 1, LISTEN_SECONDS),
+    ],
+)
+def test_it_starts_early_only_if_it_hears_the_whole_team_clearly(
+    task, landmarks, wait_for, heard, lost, seconds
+):
+    rig = Rig([[5, 2 * k] for k in range(landmarks)], task=task, wait_for=wait_for)
+    for robot in range(heard):
+        hear(rig, robot + 1, lost)
+    rig.run(seconds - 0.5)
+    assert not rig.pose.any()
+    assert rig.run(1.5) == (True, None)

@@ -87,7 +87,7 @@ def test_train_record_and_replay(tmp_path):
 def test_a_robot_joins_a_rehearsal():
     place = f"namespace:=launch_{os.getpid()}"
     with background(
-        "robot.launch.py", "id:=0", "odom_origin:=0,0,0", place, program=LAUNCH
+        "robot.launch.py", "id:=0", "wait_for:=0", "odom_origin:=0,0,0", place, program=LAUNCH
     ) as robot:
         assert "episode 1: solved" in launch(
             "rehearse.launch.py", "n:=1", "arena:=2", "episodes:=1", "robots:=false", place

@@ -59,9 +59,8 @@ def test_one_robot_through_its_topics(probe, tmp_path):
         probe.until(lambda: commands and commands[-1].twist.linear.x > 0)
 
     node.create_timer(0.03, sense)
-    with background(
-        "robot", "coverage", "--id", 3, "--namespace", probe.namespace, "--record", tmp_path / "bag"
-    ) as run:
+    alone = ["--id", 3, "--wait-for", 0, "--namespace", probe.namespace]
+    with background("robot", "coverage", *alone, "--record", tmp_path / "bag") as run:
         probe.until(lambda: commands)
         holds("no landmarks")
         landmarks.publish(wire.landmarks_message(np.array([[2.0, 0.0]]), "map", wire.stamp_of(0)))

@@ -65,12 +65,16 @@ def test_a_simulation_stays_on_this_machine_unless_asked(reach, local, monkeypat
     assert (environment.get("ROS_DOMAIN_ID") == "7") == (reach == "local")
 
 
-@pytest.mark.parametrize("large_team", [False, True])
-def test_fast_dds_reads_a_simulations_profiles_without_complaint(large_team, monkeypatch):
-    environment, profiles = fast_dds.for_one_machine(large_team)
-    ((variable, path),) = environment.items()
-    assert ("segment_size" in Path(path).read_text()) == large_team
-    monkeypatch.setenv(variable, path)
+@pytest.mark.parametrize("use", ["small team", "large team", "network"])
+def test_fast_dds_reads_the_profiles_without_complaint(use, monkeypatch):
+    large_team = use == "large team"
+    environment, profiles = (
+        fast_dds.for_a_network() if use == "network" else fast_dds.for_one_machine(large_team)
+    )
+    assert ("segment_size" in Path(profiles.name).read_text()) == large_team
+    assert profiles.name in environment.values()
+    for variable, value in environment.items():
+        monkeypatch.setenv(variable, value)
     with profiles:
         started = call(sys.executable, "-c", "import rclpy; rclpy.init(); rclpy.create_node('n')")
     assert "XML" not in started.stdout + started.stderr
@@ -97,10 +101,17 @@ def test_a_stalled_node_keeps_its_shared_memory_ports():
         assert run.finish() == 0, run.output
 
 
+@pytest.mark.parametrize("reach", ["local", "network"])
+@pytest.mark.parametrize("named", [True, False])
 @pytest.mark.parametrize("prefix", ["FASTDDS", "FASTRTPS"])
-def test_a_users_own_fast_dds_profiles_stand(prefix, monkeypatch):
-    monkeypatch.setenv(f"{prefix}_DEFAULT_PROFILES_FILE", "mine.xml")
-    assert not [name for name in claim(Team([], "/nowhere")).environment if "PROFILES" in name]
+def test_a_users_own_fast_dds_profiles_stand(prefix, named, reach, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    if named:
+        monkeypatch.setenv(f"{prefix}_DEFAULT_PROFILES_FILE", "mine.xml")
+    else:
+        (tmp_path / f"DEFAULT_{prefix}_PROFILES.xml").touch()
+    environment = claim(Team([], "/nowhere", reach)).environment
+    assert not [name for name in environment if "PROFILES" in name]
 
 
 @pytest.mark.parametrize(

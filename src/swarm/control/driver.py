@@ -4,6 +4,7 @@ import numpy as np
 
 from swarm.control.avoidance import Neighbours
 from swarm.control.pilot import Pilot, rotate
+from swarm.control.roll_call import RollCall
 from swarm.control.settings import RealRobotSettings
 from swarm.control.site import Shadow, Site, Unsuitable
 from swarm.protocol.frame import MAX_POSITION
@@ -13,9 +14,6 @@ from swarm.protocol.topics import SIMULATION
 from swarm.world.arrays import Array
 from swarm.world.tasks import find_task
 
-#: A robot first moves once it has heard nobody new for this long. DDS tries again every 3 s.
-LISTEN_SECONDS = 4.0
-MOST_LISTEN_SECONDS = 30.0
 #: After new landmarks, plans take a few ticks to spread.
 SETTLE_TICKS = 3
 GOAL_TIMEOUT = 0.5
@@ -29,8 +27,8 @@ class Driver:
         self._settings, self._inbox, self._task = settings, inbox, find_task(settings.task)
         self.gives_goals = gives_goals
         self._pilot = Pilot(settings)
-        self._started = self._steered = now
-        self.emergency, self._listening = False, True
+        self._roll_call = RollCall(inbox, settings.wait_for, now)
+        self._steered, self.emergency = now, False
         self.site: Site | None = None
         self.pose, self._velocity = np.zeros(3), np.zeros(2)
         self._pose_frame, self._pose_time = "", -np.inf
@@ -101,8 +99,9 @@ class Driver:
             return "emergency stop"
         if reason := self.unable_to_plan(now):
             return reason
-        if self._is_listening(now):
-            return "listening for other robots"
+        places = len(self._landmarks) if self._task.landmark_count is None else None
+        if reason := self._roll_call.unfinished(now, places):
+            return reason
         return "planning" if self.goal is None or now - self._goal_time > GOAL_TIMEOUT else None
 
     def observation(self) -> list[float]:
@@ -130,15 +129,6 @@ class Driver:
         else:
             self._pilot.halt()
         return self._pilot.command, reason
-
-    def _is_listening(self, now: float) -> bool:
-        """Discovery is slow on a poor network, and a robot cannot avoid one it never heard."""
-        if self._listening:
-            peers = self._inbox.bodies(now)
-            newest = max([self._started, *(peer.first_heard for peer in peers)])
-            settled = now - newest >= LISTEN_SECONDS or now - self._started >= MOST_LISTEN_SECONDS
-            self._listening = not settled or len(peers) < self._settings.wait_for
-        return self._listening
 
     def _neighbours(self, now: float) -> Neighbours:
         peers, seen_from = self._inbox.bodies(now), {}

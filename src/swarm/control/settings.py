@@ -46,7 +46,9 @@ class TeamSettings(DriveSettings):
 
 class RealRobotSettings(TeamSettings):
     id: RobotId
-    wait_for: Integer = Field(0, ge=0, description="other robots to hear before first moving")
+    wait_for: Integer | None = Field(
+        None, ge=0, description="how many other robots there are; it hears them all before moving"
+    )
     odom_origin: Numbers | None = Field(
         None,
         min_length=3,

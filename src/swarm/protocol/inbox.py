@@ -50,6 +50,11 @@ class Inbox:
         if sender != self._robot and (sender in waiting or len(waiting) < MAX_PEERS):
             waiting[sender] = frame
 
+    @property
+    def loss(self) -> float:
+        """The share of frames that never came, by the gaps in their numbers."""
+        return self.lost / max(self.lost + self.received, 1)
+
     def senders(self, hop: int, tick: int) -> set[int]:
         return {sender for sender, frame in self._waiting[hop].items() if frame.header.tick == tick}
 

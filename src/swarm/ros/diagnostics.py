@@ -43,7 +43,7 @@ class Diagnostics:
             "peers heard": len(inbox.live(now)),
             "oldest frame age": f"{max(ages, default=0):.3f}",
             "frames received": inbox.received,
-            "frame loss": f"{inbox.lost / max(inbox.lost + inbox.received, 1):.3f}",
+            "frame loss": f"{inbox.loss:.3f}",
             "missed deadlines": self.missed_deadlines,
             **{f"dropped: {reason}": inbox.dropped[reason] for reason in DROP_REASONS},
         }

@@ -26,7 +26,8 @@ class Claim:
 
 def claim(team: Team) -> Claim:
     if team.reach == "network":
-        return Claim(fast_dds.for_a_network())
+        tuning, profiles = fast_dds.for_a_network()
+        return Claim(tuning, profiles=profiles)
     local = {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",

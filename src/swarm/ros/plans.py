@@ -88,9 +88,8 @@ def rehearsal(given: dict[str, Any]) -> Team:
     nodes = [NodeSpec("bases", "bases", _parameters(settings, BasesSettings))]
     if settings.robots:
         policy = _checked_policy(settings.policy, settings.task)
-        nodes += _robots(
-            list(range(settings.n)), {**_parameters(settings, TeamSettings), "policy": policy}
-        )
+        own = {"policy": policy, "wait_for": settings.n - 1}
+        nodes += _robots(list(range(settings.n)), _parameters(settings, TeamSettings) | own)
     reach = _reach(settings, "apart" if settings.robots else "shared")
     return Team(nodes, settings.namespace, reach, not settings.episodes, rviz=viewer)
 
