@@ -73,6 +73,7 @@ def test_fast_dds_reads_the_profiles_without_complaint(use, monkeypatch):
     )
     assert ("segment_size" in Path(profiles.name).read_text()) == large_team
     assert profiles.name in environment.values()
+    assert use == "network" or len(environment) == 1
     for variable, value in environment.items():
         monkeypatch.setenv(variable, value)
     with profiles:

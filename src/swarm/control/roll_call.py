@@ -19,14 +19,18 @@ class RollCall:
         self._finished = self._finished or self._has_heard_enough(now, places)
         if self._finished:
             return None
-        hint = f" for up to {LISTEN_SECONDS:g} s, as wait_for is not set"
-        return "listening for other robots" + hint * (self._wait_for is None)
+        if self._wait_for is None:
+            limit = f"for up to {LISTEN_SECONDS:g} s"
+            return f"listening for other robots {limit}, as wait_for is not set"
+        return "listening for other robots"
 
     def _has_heard_enough(self, now: float, places: int | None) -> bool:
         peers = self._inbox.bodies(now)
         if self._wait_for is None:
             all_heard = places is not None and len(peers) >= max(places - 1, 1)
-        elif not (all_heard := len(peers) >= self._wait_for):
+        elif len(peers) >= self._wait_for:
+            all_heard = True
+        else:
             return False
         newest = max([self._started, *(peer.first_heard for peer in peers)])
         settled = all_heard and self._inbox.loss < CLEAR_LOSS and now - newest >= QUIET_SECONDS

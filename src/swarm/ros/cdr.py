@@ -1,7 +1,8 @@
-"""A simulation's busiest messages, read and written in their serialised form.
+"""The busiest messages, read and written in their serialised form.
 
 Going through rclpy's message objects costs a sixth of the tick rate, and through those of `rosbags`
-a tenth. Numbers are in this machine's byte order, since a simulation never leaves it.
+a tenth. What is written names its byte order, so any node can read it. Reading assumes this
+machine's order, and is for simulations only.
 """
 
 import struct
