@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from common import SEED
 
-from swarm.control.avoidance import Neighbours
-from swarm.control.bases import CONTROL_SECONDS, Course, closest_approach, move
-from swarm.control.pilot import Pilot, rotate
-from swarm.control.settings import BasesSettings
-from swarm.control.site import Site
+from swarm.floor.bases import CONTROL_SECONDS, Course, closest_approach, move
 from swarm.policies.base import Observation
 from swarm.policies.catalogue import load_for_acting
 from swarm.policies.team import Teams
+from swarm.robot.avoidance import Neighbours
+from swarm.robot.pilot import Pilot, rotate
+from swarm.robot.settings import BasesSettings
+from swarm.robot.site import Site
 from swarm.world.dynamics import STEP_SECONDS
 from swarm.world.tasks import find_task
 

@@ -53,13 +53,13 @@ COMMANDS = {
         "run one real robot",
         "task",
         "swarm.cli.nodes:robot",
-        ("swarm.control.settings:DeploySettings",),
+        ("swarm.robot.settings:DeploySettings",),
     ),
     "rehearse": Command(
         "run the real robots' nodes on simulated bases",
         "task",
         "swarm.cli.nodes:rehearse",
-        ("swarm.control.settings:RehearsalSettings",),
+        ("swarm.robot.settings:RehearsalSettings",),
     ),
     "replay": Command(
         "play a bag to live robot nodes, or verify it",

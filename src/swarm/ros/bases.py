@@ -9,10 +9,10 @@ import numpy as np
 from geometry_msgs.msg import PoseArray, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 
-from swarm.control.bases import CONTROL_SECONDS, Course, closest_approach, move
-from swarm.control.settings import BasesSettings
+from swarm.floor.bases import CONTROL_SECONDS, Course, closest_approach, move
 from swarm.protocol import topics
 from swarm.results import print_results
+from swarm.robot.settings import BasesSettings
 from swarm.ros import wire
 from swarm.ros.node import SwarmNode
 from swarm.validation import check

@@ -23,18 +23,18 @@ from swarm.config import (
     merge,
     resolve,
 )
-from swarm.control.settings import (
+from swarm.errors import InputError, SwarmError
+from swarm.files import share_directory
+from swarm.options import options
+from swarm.policies import catalogue
+from swarm.protocol import topics
+from swarm.robot.settings import (
     BasesSettings,
     DeploySettings,
     RealRobotSettings,
     RehearsalSettings,
     TeamSettings,
 )
-from swarm.errors import InputError, SwarmError
-from swarm.files import share_directory
-from swarm.options import options
-from swarm.policies import catalogue
-from swarm.protocol import topics
 from swarm.ros.settings import RadioSettings
 from swarm.ros.team import LARGEST_SMALL_TEAM, NodeSpec, Reach, Team
 from swarm.training.checkpoint import plan_run
@@ -79,7 +79,7 @@ def real_robot(given: dict[str, Any]) -> Team:
 
 
 def rehearsal(given: dict[str, Any]) -> Team:
-    from swarm.control.bases import Course
+    from swarm.floor.bases import Course
 
     settings = merge(RehearsalSettings, given)
     course = Course(settings)

@@ -9,13 +9,13 @@ from nav_msgs.msg import Odometry
 from rclpy.event_handler import SubscriptionEventCallbacks
 from std_msgs.msg import Bool
 
-from swarm.control.bases import CONTROL_SECONDS
-from swarm.control.driver import Driver
-from swarm.control.settings import RealRobotSettings
+from swarm.floor.bases import CONTROL_SECONDS
 from swarm.policies import catalogue
 from swarm.policies.base import Policy
 from swarm.protocol import topics
 from swarm.protocol.receipt import Receipt
+from swarm.robot.driver import Driver
+from swarm.robot.settings import RealRobotSettings
 from swarm.ros import wire
 from swarm.ros.markers import Markers
 from swarm.ros.recorder import Tape

@@ -8,9 +8,9 @@ from std_msgs.msg import String
 
 from swarm.bags.settings import RunCard
 from swarm.config import SimulatorSettings
-from swarm.control.settings import RealRobotSettings
 from swarm.policies import catalogue
 from swarm.protocol import topics
+from swarm.robot.settings import RealRobotSettings
 from swarm.ros import wire
 
 

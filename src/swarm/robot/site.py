@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from swarm.control.avoidance import least_spacing
-from swarm.control.settings import DriveSettings
 from swarm.errors import InputError
 from swarm.protocol.frame import MAX_POSITION
 from swarm.protocol.receipt import Scene
+from swarm.robot.avoidance import least_spacing
+from swarm.robot.settings import DriveSettings
 from swarm.world.arrays import Array, distances
 from swarm.world.dynamics import DIRECTIONS, Dynamics
 from swarm.world.expert import CLEARANCE

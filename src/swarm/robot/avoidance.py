@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm.control.settings import DriveSettings
+from swarm.robot.settings import DriveSettings
 from swarm.world.arrays import Array
 
 #: Plans keep this gap between footprints. The wheels' own cap keeps the smaller one.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from swarm.control.avoidance import Cell, Neighbours, cell_of, least_spacing
-from swarm.control.settings import DriveSettings
+from swarm.robot.avoidance import Cell, Neighbours, cell_of, least_spacing
+from swarm.robot.settings import DriveSettings
 from swarm.world.arrays import Array
 
 #: A robot stops this close to its goal, and starts again only once it is further than the second.

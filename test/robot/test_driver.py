@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from swarm.control.bases import CONTROL_SECONDS, move
-from swarm.control.driver import Driver
-from swarm.control.roll_call import LISTEN_SECONDS, QUIET_SECONDS
-from swarm.control.settings import RealRobotSettings
+from swarm.floor.bases import CONTROL_SECONDS, move
 from swarm.policies.catalogue import load_for_acting
 from swarm.protocol.agent import Agent
 from swarm.protocol.inbox import Inbox
+from swarm.robot.driver import Driver
+from swarm.robot.roll_call import LISTEN_SECONDS, QUIET_SECONDS
+from swarm.robot.settings import RealRobotSettings
 
 
 class Rig:

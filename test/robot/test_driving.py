@@ -4,10 +4,10 @@ from helpers import benchmark
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarm.control.avoidance import PLANNED_GAP, STOPPED_SECONDS, Neighbours, cell_of
-from swarm.control.bases import CONTROL_SECONDS, closest_approach, move
-from swarm.control.pilot import Pilot
-from swarm.control.settings import BasesSettings
+from swarm.floor.bases import CONTROL_SECONDS, closest_approach, move
+from swarm.robot.avoidance import PLANNED_GAP, STOPPED_SECONDS, Neighbours, cell_of
+from swarm.robot.pilot import Pilot
+from swarm.robot.settings import BasesSettings
 
 drives = pytest.mark.parametrize("drive", ["diff", "holonomic"])
 

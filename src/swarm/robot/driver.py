@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from swarm.control.avoidance import Neighbours
-from swarm.control.pilot import Pilot, rotate
-from swarm.control.roll_call import RollCall
-from swarm.control.settings import RealRobotSettings
-from swarm.control.site import Shadow, Site, Unsuitable
 from swarm.protocol.frame import MAX_POSITION
 from swarm.protocol.inbox import Inbox
 from swarm.protocol.receipt import Receipt
 from swarm.protocol.topics import SIMULATION
+from swarm.robot.avoidance import Neighbours
+from swarm.robot.pilot import Pilot, rotate
+from swarm.robot.roll_call import RollCall
+from swarm.robot.settings import RealRobotSettings
+from swarm.robot.site import Shadow, Site, Unsuitable
 from swarm.world.arrays import Array
 from swarm.world.tasks import find_task
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from swarm.control.avoidance import least_spacing
-from swarm.control.pilot import rotate
-from swarm.control.settings import BasesSettings
-from swarm.control.site import Site
 from swarm.errors import InputError
+from swarm.robot.avoidance import least_spacing
+from swarm.robot.pilot import rotate
+from swarm.robot.settings import BasesSettings
+from swarm.robot.site import Site
 from swarm.world.arrays import Array, distances
 from swarm.world.tasks import find_task
 

@@ -1,0 +1,1 @@
+"""A simulated floor for real robots: their bases, their radio, and what can go wrong."""
