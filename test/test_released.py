@@ -5,6 +5,7 @@ import shutil
 
 from helpers import ROOT, swarm
 
+from swarm.bags.recording import Recording
 from swarm.training.checkpoint import read_state
 
 RELEASED = ROOT / "test" / "released" / "0.1.0"
@@ -28,3 +29,7 @@ def test_its_checkpoint_resumes(tmp_path):
 def test_its_bag_verifies(cli, tmp_path):
     assert cli("replay", RELEASED / "bag", "--verify")[:2] == (0, "all 15 actions match\n")
     assert cli("report", RELEASED / "bag", "--out", tmp_path / "page.html")[0] == 0
+
+
+def test_its_bag_is_played_with_stamps_compared_as_they_were_then():
+    assert not Recording(RELEASED / "bag").load_policy().cyclic_stamps

@@ -183,7 +183,7 @@ def test_a_full_disk_ends_the_run_and_keeps_what_was_written(cli, tmp_path):
         ("noise", "damaged"),
         ("foreign", "not a swarm bag"),
         ("tickless", "no tick"),
-        ("newer", "version 2"),
+        ("newer", "version 3"),
     ],
 )
 def test_a_useless_bag_gets_a_clear_message(command, kind, cause, bag, cli, tmp_path, monkeypatch):
@@ -193,7 +193,7 @@ def test_a_useless_bag_gets_a_clear_message(command, kind, cause, bag, cli, tmp_
         "foreign": [entry for entry in entries if "odom" in entry[0]],
         "tickless": [entry for entry in entries if "receipts" not in entry[0]],
         "newer": [
-            (t, k, d.replace(b'"format_version":1', b'"format_version":2')) for t, k, d in entries
+            (t, k, d.replace(b'"format_version":2', b'"format_version":3')) for t, k, d in entries
         ],
     }
     (tmp_path / "bag").mkdir()

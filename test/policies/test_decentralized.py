@@ -118,3 +118,19 @@ def test_robots_measure_the_radios_delay_from_their_echoes(delay):
         decision = teams.tick(teams.moment(*observe(policy, world)))
         world.step(decision.logits.argmax(-1).numpy())
     assert (decision.memory["delays"] == delay).all()
+
+
+@given(st.lists(st.integers(-12, 3), min_size=3, max_size=3), st.sampled_from(["relay", "gossip"]))
+def test_stamps_that_wrap_change_nothing(offsets, name):
+    def goals(first_clocks):
+        world = World(WorldSettings(n=3, radius="inf", loss=0.3), 0, [0])
+        teams, history = Teams(POLICIES[name], 1, 3), []
+        for _ in range(16):
+            seen, heard = observe(teams.policy, world)
+            seen = seen._replace(clocks=seen.clocks + torch.tensor(first_clocks))
+            decision = teams.tick(teams.moment(seen, heard))
+            history.append((decision.goals.tolist(), decision.memory["table"][..., 2:].tolist()))
+            world.step(decision.logits.argmax(-1).numpy())
+        return history
+
+    assert goals([table.CLOCK_PERIOD + offset for offset in offsets]) == goals([0, 0, 0])

@@ -46,6 +46,16 @@ class Recording:
         self.card, self._model, self._namespace = self._read_run()
 
     def load_policy(self) -> "Policy[Any]":
+        """The policy, as it behaved when the bag was recorded."""
+        policy = self._load_weights()
+
+        from swarm.policies.tabular import TablePolicy
+
+        if isinstance(policy, TablePolicy):
+            policy.cyclic_stamps = self.card.format_version >= 2
+        return policy
+
+    def _load_weights(self) -> "Policy[Any]":
         if self.card.hand_written:
             return catalogue.load_for_acting(self.card.hand_written, self.card.task)
         with tempfile.TemporaryDirectory() as folder:
@@ -130,9 +140,9 @@ class Recording:
     def _read_card(self, data: bytes) -> RunCard:
         text = self._payload(data, STRING)
         version = self._parse(Versioned, text).format_version
-        if version != BAG_VERSION:
+        if not 1 <= version <= BAG_VERSION:
             raise InputError(
-                f"{self.path}: has format version {version}; this swarm reads {BAG_VERSION}"
+                f"{self.path}: has format version {version}; this swarm reads 1 to {BAG_VERSION}"
             )
         card = self._parse(RunCard, text)
         if card.hand_written and card.hand_written not in catalogue.HAND_WRITTEN:

@@ -12,7 +12,7 @@ from swarm.files import check_writable
 from swarm.validation import Checked, Integer, Number, UserPath
 from swarm.world.settings import Hops, Radius, TaskName
 
-BAG_VERSION = 1
+BAG_VERSION = 2
 
 
 class RunCard(Checked):

@@ -51,10 +51,19 @@ def align(roster: Array, table: Array, messages: Array) -> tuple[Array, Array, A
     return roster, _by_roster(table, roster), _by_roster(messages, roster)
 
 
-def merge(roster: Array, table: Array, own: Array, messages: Array, heard: Array) -> Array:
-    """Keep the latest row about each robot, after `align`. heard: [teams, robots, senders]."""
+def merge(
+    roster: Array, table: Array, own: Array, messages: Array, heard: Array, cyclic: bool
+) -> Array:
+    """Keep the latest row about each robot, after `align`. heard: [teams, robots, senders].
+
+    If stamps are `cyclic`, one that has just wrapped is later than one from just before the wrap.
+    """
     offered = np.ascontiguousarray(messages[:, None, :, :, STAMP]) * heard[..., None]
-    newer = (offered.max(2) > table[..., STAMP]) & (roster != own[..., LABEL, None])
+    held, latest = table[..., STAMP], offered.max(2)
+    if cyclic and (wrapping := np.maximum(latest, held) > 0.75 * CLOCK_PERIOD).any():
+        offered, held = _unwrapped(offered, wrapping[:, :, None]), _unwrapped(held, wrapping)
+        latest = offered.max(2)
+    newer = (latest > held) & (roster != own[..., LABEL, None])
     team, robot, slot = newer.nonzero()
     if len(slot):
         rows = messages[team, offered[team, robot, :, slot].argmax(-1), slot]
@@ -87,6 +96,24 @@ def known_first(table: Array, own: Array, max_age: int) -> tuple[Array, Array, A
     counts = (~empty).sum(-1)
     rows = pick(table, np.argsort(empty, -1, kind="stable")[..., :MAX_ROWS])
     return rows, counts, (rows[..., LABEL] == own[..., LABEL, None]).argmax(-1)
+
+
+def with_standing(table: Array, own: Array, standing: Array) -> Array:
+    """One robot's table, with a row at rest in place of any other for each of `standing`.
+
+    standing: [count, 3], as id, x and y.
+    """
+    rows = np.zeros((1, 1, len(standing), table.shape[-1]), np.float32)
+    rows[..., LABEL], rows[..., POSITION] = standing[:, 0] + 1, standing[:, 1:]
+    roster = _roster(table, rows)
+    table = _by_roster(table, roster).copy()
+    table[:, :, roster.searchsorted(rows[0, 0, :, LABEL])] = rows
+    return _nearest_rows(table, own) if len(roster) > MAX_ROWS else table
+
+
+def _unwrapped(stamps: Array, wrapping: Array) -> Array:
+    has_wrapped = wrapping & (stamps > 0) & (stamps <= 0.25 * CLOCK_PERIOD)
+    return stamps + has_wrapped * np.float32(CLOCK_PERIOD)
 
 
 def _roster(*tables: Array) -> Array:

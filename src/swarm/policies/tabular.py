@@ -1,6 +1,6 @@
 """What `gossip` and `relay` share: they pass tables around, then assign robots to targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -28,6 +28,8 @@ class TableState:
     history: Array
     delays: Array
     has_listened: bool = False
+    #: Teammates to count in this tick's assignment, whatever the table says: id, x and y of each.
+    standing: Array | None = None
 
     @property
     def own(self) -> Array:
@@ -41,6 +43,8 @@ class Teammates:
     rows: Array  # [teams, robots, slots, width]
     counts: Array  # [teams, robots]
     own_slot: Array  # [teams, robots]
+    #: For a robot on its own, the slots of teammates that cannot move.
+    standing: Array | None = None
 
     def own(self, per_slot: Array) -> Array:
         """[teams, robots, slots, width] gives [teams, robots, width]."""
@@ -61,6 +65,8 @@ class TablePolicy(Policy[TableState]):
         self.message_width = table.KEY_WIDTH + payload_width
         #: Ticks of silence after which a teammate counts as gone.
         self.max_age = self.rules.patience
+        #: A bag's format version records this, since release 0.1.0 compared stamps by size alone.
+        self.cyclic_stamps = True
 
     def fresh_memory(self, teams: int, robots: int) -> Memory:
         return {
@@ -89,17 +95,35 @@ class TablePolicy(Policy[TableState]):
         own, mask, delays = state.own, as_array(heard), state.delays
         if not state.has_listened:
             delays = table.link_delays(roster, own, offered, mask, delays)
-        merged = table.merge(roster, rows, own, offered, mask)
+        merged = table.merge(roster, rows, own, offered, mask, self.cyclic_stamps)
         return TableState(
             state.observation, state.memory, roster, merged, state.history, delays, True
         )
+
+    def keep_places(self, state: TableState, standing: Array) -> TableState:
+        """Have a robot on its own plan around teammates that send no rows: [count, 3]."""
+        return replace(state, standing=standing)
+
+    def positions_known(self, memory: Memory, max_age: int) -> dict[int, tuple[float, float]]:
+        """By id, the robots of which a robot on its own has a row of at most that age."""
+        return {
+            int(row[table.LABEL]) - 1: tuple(row[table.POSITION])
+            for row in memory["table"][0, 0].tolist()
+            if row[table.LABEL] > 0 and row[table.AGE] <= max_age
+        }
 
     def teammates(self, state: TableState) -> Teammates:
         """Over a slow radio a robot counts itself as the others see it, by a row as old as theirs.
 
         Otherwise each robot believes itself ahead, and two of them swap targets for ever.
         """
-        team = Teammates(*table.known_first(state.table, state.own, self.max_age))
+        rows = state.table
+        if state.standing is not None:
+            rows = table.with_standing(rows, state.own, state.standing)
+        team = Teammates(*table.known_first(rows, state.own, self.max_age))
+        if state.standing is not None:
+            labels = team.rows[0, 0, :, table.LABEL]
+            team.standing = np.flatnonzero(np.isin(labels, state.standing[:, 0] + 1))
         if state.delays.any():
             as_seen = pick(state.history, state.delays.astype(int)[..., None])[..., 0, :]
             which, robot = (as_seen[..., table.LABEL] > 0).nonzero()
@@ -123,7 +147,13 @@ class TablePolicy(Policy[TableState]):
     def choose(costs: Array, team: Teammates, target_counts: Array) -> Array:
         """[teams, robots]: each robot's own target in its cheapest assignment."""
         # Single precision hides rounding noise, so that all robots break a tie the same way.
-        chosen = assign(costs.astype(np.float32), team.counts, target_counts)
+        costs = costs.astype(np.float32)
+        if team.standing is not None:
+            # They get their nearest targets first. Otherwise one could be asked to move along.
+            rows = costs[0, 0, team.standing, : target_counts.item()]
+            is_kept = np.arange(costs.shape[-1]) == assign(rows)[:, None]
+            costs[0, 0, team.standing] = np.where(is_kept, -1.0, 1.0) * 2 * (costs.max() + 1)
+        chosen = assign(costs, team.counts, target_counts)
         return team.own(chosen[..., None])[..., 0]
 
     def explain(self, decision: Decision, team: Teammates, costs: Array, chosen: Array) -> Decision:
