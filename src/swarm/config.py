@@ -21,7 +21,9 @@ Transport = Annotated[
 Rate = Annotated[Number, Field(ge=0, le=1000, description="ticks per second; 0 for lock step")]
 NewBag = Annotated[UserPath | None, Field(description="new folder to record a bag in")]
 RobotId = Annotated[Integer, Field(ge=0, lt=2**16, description="this robot's number, from 0")]
-SwarmName = Annotated[str, Field(description="the team's name; frames of other teams are dropped")]
+SwarmName = Annotated[
+    str, Field(description="the team's name; robots of other teams are only avoided")
+]
 
 
 def _absolute_namespace(name: str) -> str:

@@ -90,7 +90,12 @@ def test_repeats_and_stragglers_are_dropped_but_a_restart_is_accepted():
     assert accepted == [True, False, False, True, True]
     assert box.dropped == {"repeated": 1, "out of order": 1} and box.lost == 2
     assert not box.shared_ids(0.5)
-    assert [peer.header.boot for peer in box.bodies(5)] == [8]
+
+
+def test_sequence_numbers_may_wrap():
+    box = inbox()
+    assert box.accept(frame(sequence=2**32 - 1), 0) and box.accept(frame(sequence=1), 0)
+    assert box.lost == 1 and not box.accept(frame(sequence=2**32 - 2), 0)
 
 
 @pytest.mark.parametrize(("senders", "shared"), [([(1, 7), (1, 8)], 1), ([(0, 9)], 0)])
@@ -100,7 +105,6 @@ def test_two_robots_with_one_id_are_noticed(senders, shared):
         for sender, boot in senders:
             box.accept(frame(sender=sender, boot=boot, sequence=step), 0.1 * step)
     assert box.shared_ids(0.3) == {shared}
-    assert len(box.bodies(0.3)) == len(senders)
 
 
 def test_a_flood_of_senders_does_not_grow_the_inbox():
@@ -145,7 +149,8 @@ def test_a_robots_table_stays_bounded_under_ever_new_ids():
     st.integers(0, 2**32 - 1), st.lists(st.binary(max_size=20), max_size=5), arrays(bool, (2, 3, 3))
 )
 def test_what_the_radio_carries_comes_back_whole(tick, frames, deliveries):
-    assert Bundle.decode(Bundle(tick, 2, frames).encode()) == (tick, 2, frames)
+    bundle = Bundle(tick, 2, frames, ((7, 0.5, -1.5),) * len(frames))
+    assert Bundle.decode(bundle.encode()) == bundle
     links = Links.decode(Links(tick, deliveries).encode(), 2, 3)
     assert links.tick == tick and (links.deliveries == deliveries).all()
 

@@ -74,7 +74,7 @@ class Verifier:
                 if fault := self._listen(receipt, hop, tick):
                     faults.setdefault(receipt.robot, fault)
         for receipt in receipts:
-            action = self._agents[receipt.robot].decide().action
+            action = self._agents[receipt.robot].decide(standing=receipt.standing).action
             if action != receipt.action:
                 did, would = ACTION_NAMES[receipt.action], ACTION_NAMES[action]
                 faults.setdefault(receipt.robot, f"recorded {did}, recomputed {would}")

@@ -11,13 +11,14 @@ import torch
 
 from swarm.policies.base import Decision, Observation, Policy
 from swarm.policies.catalogue import checksum
+from swarm.policies.tabular import TablePolicy
 from swarm.policies.team import MAX_SENDERS, nearest_senders
-from swarm.protocol.frame import Frame, FrameName, Header, decode, stack
-from swarm.protocol.receipt import Point, Receipt, Scene
+from swarm.protocol.frame import COUNTER_PERIOD, Frame, FrameName, Header, decode, stack
+from swarm.protocol.receipt import Point, Receipt, Scene, Standing
 from swarm.world.arrays import Array, distances
+from swarm.world.world import in_range
 
 ATTENTION_SHOWN = 12
-COUNTER_PERIOD = 2**32
 
 
 @cache
@@ -31,9 +32,11 @@ class Agent:
     The policy must have been made ready with `for_acting`.
     """
 
-    def __init__(self, policy: Policy[Any], robot: int, swarm: str) -> None:
-        self.policy, self.robot = policy, robot
-        self.model, self.boot = checksum(policy, swarm), secrets.randbits(32)
+    def __init__(
+        self, policy: Policy[Any], robot: int, swarm: str, boot: int | None = None
+    ) -> None:
+        self.policy, self.robot, self.model = policy, robot, checksum(policy, swarm)
+        self.boot = secrets.randbits(32) if boot is None else boot
         self.scene: Scene | None = None
         self.scene_checksum = 0
         self._sequence = 0
@@ -68,13 +71,12 @@ class Agent:
         rows = self.policy.message(self._state).numpy()[0, 0]
         self._dtype = rows.dtype
         rows = rows[rows.any(-1)] if len(rows) > 1 else rows
-        self._frame = self._framed(self.hop, self.tick, self._position, rows)
+        self._sequence = (self._sequence + 1) % COUNTER_PERIOD
+        identity = (self.robot, self.boot, self._sequence, self.tick % COUNTER_PERIOD)
+        header = Header(self.hop, *identity, self.model, self.scene_checksum, *self._position)
+        self._frame = Frame.of(header, rows)
         self._said.append(self._frame.name)
         return self._frame
-
-    def announce(self, tick: int, position: Point) -> Frame:
-        """A frame with no message, for a robot that is idle but in the way."""
-        return self._framed(0, tick, position, np.zeros((0, self.policy.message_width)))
 
     def read(self, data: bytes) -> Frame:
         return decode(data, self.model, self.policy.message_rows, self.policy.message_width)
@@ -91,11 +93,26 @@ class Agent:
         messages = torch.from_numpy(stack(everyone)[None].astype(self._dtype, copy=False))
         self._state = self.policy.listen(self._state, messages, _all_heard(len(everyone)))
 
+    def within(self, radius: float, frames: list[Frame]) -> list[Frame]:
+        """The frames whose senders are in range."""
+        if radius == np.inf:
+            return frames
+        near = in_range(self.distances_to(frames), radius)
+        return [frame for frame, is_near in zip(frames, near, strict=True) if is_near]
+
     def distances_to(self, frames: Sequence[Frame]) -> Array:
         positions = np.array([(frame.header.x, frame.header.y) for frame in frames]).reshape(-1, 2)
         return distances(np.array([self._position]), positions)[0]
 
-    def decide(self, late: bool = False) -> Receipt:
+    def positions_known(self, max_age: int) -> dict[int, Point] | None:
+        """Where messages of at most that many ticks' age put each robot; None without a table."""
+        if isinstance(self.policy, TablePolicy):
+            return self.policy.positions_known(self._memory, max_age)
+        return None
+
+    def decide(self, late: bool = False, standing: Sequence[Standing] = ()) -> Receipt:
+        if standing and isinstance(self.policy, TablePolicy):
+            self._state = self.policy.keep_places(self._state, np.array(standing))
         decision = self.policy.decide(self._state)
         self._memory, self._step = decision.memory, self._step + 1
         return Receipt.model_validate(
@@ -112,6 +129,7 @@ class Agent:
                 "attention": self._attention(decision),
                 "said": self._said,
                 "heard": self._heard,
+                "standing": standing,
                 "late": late,
             }
         )
@@ -122,8 +140,3 @@ class Agent:
         others = self._senders if decision.attended is None else decision.attended.tolist()[0][0]
         ranked = sorted(zip(decision.attention.tolist()[0][0], others, strict=True), reverse=True)
         return {int(other): round(w, 3) for w, other in ranked[:ATTENTION_SHOWN] if w > 0}
-
-    def _framed(self, hop: int, tick: int, position: Point, rows: Array) -> Frame:
-        self._sequence = (self._sequence + 1) % COUNTER_PERIOD
-        identity = (self.robot, self.boot, self._sequence, tick % COUNTER_PERIOD)
-        return Frame.of(Header(hop, *identity, self.model, self.scene_checksum, *position), rows)

@@ -19,6 +19,8 @@ _SOUND_TOP_BYTES = bytes(
     top for top in range(256) if abs(struct.unpack("<f", bytes([0, 0, 0, top]))[0]) < MAX_VALUE
 )
 MAX_POSITION = 1e8
+#: Sequence numbers and ticks start again from 0 here.
+COUNTER_PERIOD = 2**32
 _LAYOUT = struct.Struct("<2sB BHIIIIIddHH")
 HEADER_BYTES = _LAYOUT.size
 #: Sender, sequence number and checksum: how a receipt refers to a frame.
@@ -43,7 +45,7 @@ class Header(NamedTuple):
 
 class Frame(NamedTuple):
     header: Header
-    shape: tuple[int, int]  # rows and width; no rows if the sender only says where it is
+    shape: tuple[int, int]  # rows and width
     data: bytes
     name: FrameName
 
@@ -68,6 +70,14 @@ def stack(frames: Sequence[Frame]) -> Array:
 
 def name_of(header: Header, data: bytes) -> FrameName:
     return header.sender, header.sequence, zlib.crc32(data)
+
+
+def frames_missed(sequence: int, before: int) -> int:
+    """How many of a sender's frames lie between these two. It refuses one that is no news."""
+    ahead = (sequence - before) % COUNTER_PERIOD
+    if not 0 < ahead < COUNTER_PERIOD // 2:
+        raise BadFrame("out of order" if ahead else "repeated")
+    return ahead - 1
 
 
 def read_header(data: bytes) -> tuple[Header, tuple[int, int]]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from swarm.protocol.frame import BadFrame, Frame, Header
+from swarm.protocol.frame import BadFrame, Frame, Header, frames_missed
 
 #: The most (id, boot) pairs remembered. The one heard longest ago makes room.
 MAX_PEERS = 512
@@ -80,21 +80,15 @@ class Inbox:
                 shared.add(peer.header.sender)
         return shared
 
-    def bodies(self, now: float) -> list[Peer]:
-        """Every robot ever heard, silent or not, less the earlier boots of those that restarted."""
-        latest = {peer.header.sender: peer for peer in self.peers.values()}
-        latest.pop(self._robot, None)
-        twins = [peer for peer in self.live(now) if latest.get(peer.header.sender) is not peer]
-        return [*latest.values(), *twins]
-
     def _note(self, header: Header, now: float, check_order: bool) -> None:
         key = header.sender, header.boot
         peer = self.peers.get(key)
         if peer:
-            ahead = header.sequence - peer.header.sequence
-            if check_order and ahead <= 0:
-                raise BadFrame("out of order" if ahead else "repeated")
-            self.lost += max(ahead - 1, 0)
+            try:
+                self.lost += frames_missed(header.sequence, peer.header.sequence)
+            except BadFrame:
+                if check_order:
+                    raise
             del self.peers[key]
         elif len(self.peers) >= MAX_PEERS:
             del self.peers[next(iter(self.peers))]

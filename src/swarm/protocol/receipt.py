@@ -9,6 +9,8 @@ from swarm.validation import Checked
 from swarm.world.dynamics import ACTION_COUNT, Dynamics
 
 Point = tuple[float, float]
+#: A teammate's id, and where it stands in the policy's coordinates.
+Standing = tuple[int, float, float]
 
 
 class Scene(Checked):
@@ -37,5 +39,7 @@ class Receipt(Checked):
     #: For each hop, the frame that it sent and the frames that it took in.
     said: list[FrameName]
     heard: list[list[FrameName]]
+    #: Teammates that sent no messages, and whose places it kept.
+    standing: list[Standing] = []
     #: Whether a hop's deadline passed before all that was due had come.
     late: bool = False

@@ -9,6 +9,7 @@ RUN = "swarm/run"
 MODEL = "swarm/model"
 MARKERS = "swarm/markers"
 ESTOP = "swarm/estop"
+FORGET = "swarm/forget"
 TRAINING = "swarm/training"
 DIAGNOSTICS = "diagnostics"
 
@@ -30,3 +31,11 @@ def inbox(robot: int) -> str:
 
 def cmd_vel(robot: int) -> str:
     return f"{robot_name(robot)}/cmd_vel"
+
+
+def status(robot: int) -> str:
+    return f"{robot_name(robot)}/status"
+
+
+def pause(robot: int) -> str:
+    return f"{robot_name(robot)}/pause"

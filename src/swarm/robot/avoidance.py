@@ -3,96 +3,102 @@
 Two robots split the gap between them, and each approaches the border no faster than it can stop.
 """
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable
+from itertools import combinations
 from typing import NamedTuple
 
-import numpy as np
+from swarm.robot.geometry import dot, heading, unit
+from swarm.robot.settings import LEAST_GAP, PLANNED_GAP, REACTION_SECONDS, DriveSettings
 
-from swarm.robot.settings import DriveSettings
-from swarm.world.arrays import Array
-
-#: Plans keep this gap between footprints. The wheels' own cap keeps the smaller one.
-PLANNED_GAP, LEAST_GAP = 0.12, 0.05
-#: Seconds from a robot's true position to its base acting on a command.
-REACTION_SECONDS = 0.3
-#: How long a base may roll on after its node dies.
-ROLL_ON_SECONDS = 0.7
-#: A robot unheard for this long keeps the half of the floor that it had, as it may be driving on.
-STALE_SECONDS = 0.4
-#: After this long it is taken to have stopped, and is driven around.
-STOPPED_SECONDS = 8.0
-NEAREST_CONSIDERED = 6
+#: A false pose or a dead motor can send a robot in any direction, and takes this long to notice.
+NOTICE_SECONDS = 0.6
+#: The speed that is left for getting out of a tight spot, m/s.
+CREEP_SPEED = 0.05
+NEAREST_CONSIDERED = 9
 
 
-class Neighbours(NamedTuple):
-    """What each robot knows of the others. It has [..., neighbours] of each."""
+class Body(NamedTuple):
+    """A disc, whose centre lies within `doubt` of `position`."""
 
-    positions: Array
-    ages: Array  # seconds since it was heard
-    #: Where this robot itself was at that time.
-    seen_from: Array
+    position: complex
+    radius: float
+    doubt: float = 0.0
+
+    def gap_to(self, other: "Body") -> float:
+        """The least that can be left between the two."""
+        sizes = self.radius + self.doubt + other.radius + other.doubt
+        return abs(other.position - self.position) - sizes
 
 
-@dataclass
+class Border(NamedTuple):
+    """A robot may advance `room` metres along `normal`."""
+
+    room: float
+    normal: complex
+
+
 class Cell:
-    """Borders: a robot may advance `room`: [..., borders] along `normals`: [..., borders, 2]."""
+    """The part of the floor that is one robot's own, for now."""
 
-    normals: Array
-    room: Array
-    braking: float
+    def __init__(self, own: Body, others: Iterable[Body], settings: DriveSettings) -> None:
+        # The rest of the acceleration limit is left for changing direction.
+        self._braking = 0.7 * settings.max_acceleration
+        #: The gap to the nearest robot.
+        self.clearance = math.inf
+        far = PLANNED_GAP + 2 * self._stopping_distance(settings.max_speed)
+        borders = []
+        for other in others:
+            gap = own.gap_to(other)
+            self.clearance = min(self.clearance, gap)
+            if gap < far:
+                borders += _borders(own, other, gap)
+        self.borders = sorted(borders, key=lambda border: border.room)[:NEAREST_CONSIDERED]
 
-    def speed_limits(self, gap: float) -> Array:
-        """The speed toward each border at which reacting and braking just use up the room."""
-        room, lag = np.maximum(self.room - gap / 2, 0.0), self.braking * REACTION_SECONDS
-        return np.sqrt(lag**2 + 2 * self.braking * room) - lag
+    def speed_limit(self, room: float, seconds: float = REACTION_SECONDS) -> float:
+        """The speed at which reacting for `seconds`, and then braking, just uses up the room."""
+        lag = self._braking * seconds
+        return math.sqrt(lag * lag + 2 * self._braking * max(room, 0.0)) - lag
 
-    def nearest_allowed(self, wanted: Array) -> Array:
-        """The velocity closest to `wanted`: [..., 2] that keeps the planned gap.
+    def nearest_allowed(self, wanted: complex) -> complex:
+        """The velocity closest to `wanted` that keeps the planned gap.
 
         It is `wanted`, or lies on one border, or on two. Standing still is always allowed.
         """
-        normals, limits = self.normals, self.speed_limits(PLANNED_GAP)
-        excess = (normals * wanted[..., None, :]).sum(-1) - limits
-        on_one = wanted[..., None, :] - excess[..., None] * normals
-        first, second = np.triu_indices(normals.shape[-2], 1)
-        a, b = normals[..., first, :], normals[..., second, :]
-        cross = a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
-        across = limits[..., first, None] * b - limits[..., second, None] * a
-        on_two = (
-            across[..., ::-1] * [1, -1] / np.where(np.abs(cross) < 1e-6, np.inf, cross)[..., None]
-        )
-        plain = np.stack([wanted, np.zeros_like(wanted)], -2)
-        candidates = np.concatenate([plain, on_one, on_two], -2)
-        allowed = (candidates @ normals.swapaxes(-1, -2) <= limits[..., None, :] + 1e-9).all(-1)
-        misses = np.where(allowed, np.square(candidates - wanted[..., None, :]).sum(-1), np.inf)
-        return np.take_along_axis(candidates, misses.argmin(-1)[..., None, None], -2)[..., 0, :]
+        limits = [(self.speed_limit(room - PLANNED_GAP / 2), way) for room, way in self.borders]
 
-    def top_speed(self, directions: Array) -> Array:
-        """[...]: how fast a robot may go along `directions`: [..., 2], which are unit vectors."""
-        toward = np.maximum((self.normals * directions[..., None, :]).sum(-1), 1e-9)
-        return ((self.speed_limits(LEAST_GAP) + 1e-6) / toward).min(-1, initial=np.inf)
+        def is_allowed(velocity: complex) -> bool:
+            return all(dot(velocity, normal) <= limit + 1e-9 for limit, normal in limits)
 
+        if is_allowed(wanted):
+            return wanted
+        candidates = [0j]
+        candidates += [wanted - (dot(wanted, normal) - limit) * normal for limit, normal in limits]
+        for (limit_a, a), (limit_b, b) in combinations(limits, 2):
+            cross = dot(1j * a, b)
+            if abs(cross) > 1e-6:
+                candidates.append(1j * (limit_b * a - limit_a * b) / cross)
+        return min(filter(is_allowed, candidates), key=lambda velocity: abs(velocity - wanted))
 
-def cell_of(positions: Array, others: Neighbours, settings: DriveSettings) -> Cell:
-    here = positions[..., None, :]
-    stopped = others.ages > STOPPED_SECONDS
-    stale = (others.ages > STALE_SECONDS) & ~stopped
-    origin = np.where(stale[..., None], others.seen_from, here)
-    offsets = others.positions - origin
-    apart = np.linalg.norm(offsets, axis=-1)
-    normals = offsets / np.maximum(apart, 1e-9)[..., None]
-    may_have_moved = settings.max_speed * np.minimum(others.ages, ROLL_ON_SECONDS)
-    gap = apart - 2 * settings.robot_radius - may_have_moved
-    room = np.where(stopped, gap, gap / 2) - ((here - origin) * normals).sum(-1)
-    tightest = np.argsort(room, -1)[..., :NEAREST_CONSIDERED]
-    return Cell(
-        np.take_along_axis(normals, tightest[..., None], -2),
-        np.take_along_axis(room, tightest, -1),
-        # The rest of the limit is left for changing direction.
-        braking=0.7 * settings.max_acceleration,
-    )
+    def top_speed(self, direction: complex) -> float:
+        """How fast the robot may go along a unit vector."""
+        speed = max(self.speed_limit(self.clearance, NOTICE_SECONDS), CREEP_SPEED)
+        for room, normal in self.borders:
+            if (toward := dot(direction, normal)) > 1e-6:
+                speed = min(speed, self.speed_limit(room - LEAST_GAP / 2) / toward)
+        return speed
+
+    def _stopping_distance(self, speed: float) -> float:
+        return speed * REACTION_SECONDS + speed * speed / (2 * self._braking)
 
 
-def least_spacing(settings: DriveSettings) -> float:
-    """How close two targets may be, for both robots to rest on them."""
-    return 2 * settings.robot_radius + PLANNED_GAP + 0.03
+def _borders(own: Body, other: Body, gap: float) -> list[Border]:
+    offset = other.position - own.position
+    toward = unit(offset) or 1
+    if gap > 0:
+        return [Border(gap / 2, toward)]
+    # Within the other's doubt, it may be alongside. Then only a way straight out is safe, and there
+    # is none if it may be on every side.
+    doubt, apart = own.doubt + other.doubt, abs(offset)
+    spread = math.asin(doubt / apart) if doubt < apart else math.tau / 3
+    return [Border(gap / 2, toward * heading(side * spread)) for side in (-1, 0, 1)]

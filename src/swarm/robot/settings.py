@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from swarm.config import POLICY_HELP, NewBag, Placement, RobotId, SwarmName, ViewedPlacement
 from swarm.validation import Checked, Integer, Number, Numbers
@@ -14,6 +14,16 @@ from swarm.world.settings import (
     TaskName,
     TeamSize,
 )
+
+#: Plans keep this gap between footprints. The wheels' own cap keeps the smaller one.
+PLANNED_GAP, LEAST_GAP = 0.12, 0.05
+#: Seconds from a robot's true position to its base acting on a command.
+REACTION_SECONDS = 0.3
+
+
+def least_spacing(radius: float, other_radius: float) -> float:
+    """How close two targets may be, for robots of these sizes to rest on them."""
+    return radius + other_radius + PLANNED_GAP + 0.03
 
 
 class DriveSettings(Checked):
@@ -33,6 +43,15 @@ class DriveSettings(Checked):
     )
     formation_radius: Number = Field(0.5, gt=0, le=1000, description="the polygon's radius, m")
 
+    @property
+    def stopping_seconds(self) -> float:
+        """From top speed, with the time to react."""
+        return REACTION_SECONDS + self.max_speed / self.max_acceleration
+
+    @property
+    def stopping_distance(self) -> float:
+        return self.max_speed * (REACTION_SECONDS + self.max_speed / (2 * self.max_acceleration))
+
 
 class TeamSettings(DriveSettings):
     task: TaskName = "coverage"
@@ -42,6 +61,18 @@ class TeamSettings(DriveSettings):
     radius: Radius = Field(float("inf"), description="ignore messages from further than this, m")
     transport: Literal["peer"] = Field("peer", description="real robots have no central radio")
     swarm: SwarmName = "swarm"
+    radio_range: Radius = Field(
+        float("inf"), description="robots within this many metres always hear each other"
+    )
+
+    @model_validator(mode="after")
+    def _hears_in_time(self) -> "TeamSettings":
+        needed = least_spacing(self.robot_radius, self.robot_radius) + 3 * self.stopping_distance
+        if self.avoid and self.radio_range < needed:
+            raise ValueError(
+                f"radio_range: robots of this size and speed need {needed:.2f} m to stop in time"
+            )
+        return self
 
 
 class RealRobotSettings(TeamSettings):

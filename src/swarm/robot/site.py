@@ -1,17 +1,22 @@
 """A real site, moved and scaled to look like the arena that the policy was trained in."""
 
+import zlib
+from collections.abc import Sequence
+
 import numpy as np
 
 from swarm.errors import InputError
 from swarm.protocol.frame import MAX_POSITION
-from swarm.protocol.receipt import Scene
-from swarm.robot.avoidance import least_spacing
-from swarm.robot.settings import DriveSettings
-from swarm.world.arrays import Array, distances
+from swarm.protocol.receipt import Point, Scene
+from swarm.robot.settings import DriveSettings, least_spacing
+from swarm.world.arrays import UNASSIGNED, Array, distances
 from swarm.world.dynamics import DIRECTIONS, Dynamics
-from swarm.world.expert import CLEARANCE
+from swarm.world.expert import CLEARANCE, goals_of
 from swarm.world.settings import MAX_COORDINATE, MAX_LANDMARKS
-from swarm.world.tasks import Formation, Task
+from swarm.world.tasks import Formation, Line, Task
+
+#: Landmarks are rounded to a tenth of a millimetre, so that float32 copies are the same ones.
+DIGITS = 4
 
 
 class Unsuitable(InputError):
@@ -21,6 +26,8 @@ class Unsuitable(InputError):
 class Site:
     def __init__(self, task: Task, landmarks: Array, settings: DriveSettings) -> None:
         """landmarks: [count, 2], in the map."""
+        if not len(landmarks):
+            raise Unsuitable("no landmarks")
         if task.landmark_count not in (None, len(landmarks)):
             raise Unsuitable(
                 f"{task.name} takes {task.landmark_count} landmarks, not {len(landmarks)}"
@@ -32,15 +39,46 @@ class Site:
         if not np.abs(landmarks).max() <= MAX_POSITION:
             raise Unsuitable("a landmark is not finite, or is absurdly far away")
         self._task, self._settings = task, settings
+        # Adding zero turns -0.0 into 0.0, which has other bytes.
+        landmarks = landmarks.round(DIGITS) + 0.0
+        if task.landmark_count is None or isinstance(task, Line):
+            # Their order means nothing here, but must be the same on every robot.
+            landmarks = landmarks[np.lexsort(landmarks.T[::-1])]
         self.centre = (landmarks.min(0) + landmarks.max(0)) / 2
         self.scale = task.scale(landmarks)
         if isinstance(task, Formation):
             self.scale = settings.formation_radius / task.ring
-        elif task.landmark_count is None:
-            # A spare robot keeps a fixed distance in the policy's units, which must fit this one.
-            self.scale = max(self.scale, least_spacing(settings) / CLEARANCE)
         self.landmarks = self.to_policy(landmarks)
+        #: Equal on robots that would give each other the same targets.
+        self.checksum = zlib.crc32(np.append(landmarks, self.scale).round(DIGITS).tobytes()) or 1
+        #: Whether each robot has a place of its own, as in a line, and not a landmark to cover.
+        self.targets_depend_on_team = task.landmark_count is not None
+        #: The number of robots that the landmarks suggest.
+        self.team_size = None if self.targets_depend_on_team else len(landmarks)
+        self._centre, self._points = complex(*self.centre), landmarks @ [1, 1j]
         self._spacings: dict[int, float] = {}
+
+    def point_in_policy(self, point: complex) -> Point:
+        offset = (point - self._centre) / self.scale
+        return offset.real, offset.imag
+
+    def point_in_map(self, point: Point | Array) -> complex:
+        return self._centre + self.scale * complex(*point)
+
+    def nearest_landmark(self, point: complex) -> complex:
+        return complex(self._points[np.abs(self._points - point).argmin()])
+
+    def clear_of_landmarks(self, goal: complex, radius: float) -> complex:
+        """A spare robot's goal is a fixed distance from the landmarks. Large robots need more."""
+        needed = least_spacing(radius, radius)
+        if self.targets_depend_on_team or needed <= CLEARANCE * self.scale:
+            return goal
+        if not self._task.tolerance < abs(self.nearest_landmark(goal) - goal) < needed:
+            return goal
+        stretch = needed / CLEARANCE
+        position, landmarks = np.array([[goal.real, goal.imag]]), self.to_map(self.landmarks[None])
+        spot = goals_of(np.array([UNASSIGNED]), position / stretch, landmarks / stretch)[0]
+        return stretch * complex(*spot)
 
     def to_policy(self, points: Array) -> Array:
         return (points - self.centre) / self.scale
@@ -67,14 +105,18 @@ class Site:
             self._spacings[robots] = self.scale * float(apart.min(initial=np.inf))
         return self._spacings[robots]
 
-    def check(self, position: Array, robots: int) -> None:
-        spacing, needed = self.spacing(robots), least_spacing(self._settings)
-        if self._settings.avoid and spacing < needed:
+    def check(self, position: complex, radii: Sequence[float]) -> None:
+        """`radii` has one for each robot of the team. Any two may become neighbours."""
+        largest = sorted(radii)[-2:]
+        spacing, needed = self.spacing(len(radii)), least_spacing(largest[0], largest[-1])
+        # A teammate's radius comes in half precision, which must not tip the balance.
+        if self._settings.avoid and spacing < 0.999 * needed:
+            sizes = " and ".join(sorted({f"{radius:.3g}" for radius in largest}))
             raise Unsuitable(
-                f"targets are {spacing:.2f} m apart, and robots of radius "
-                f"{self._settings.robot_radius:g} m need {needed:.2f} m"
+                f"targets are {spacing:.2f} m apart, and robots of radius {sizes} m "
+                f"need {needed:.2f} m"
             )
-        if np.abs(self.to_policy(position)).max() > MAX_COORDINATE:
+        if max(map(abs, self.point_in_policy(position))) > MAX_COORDINATE:
             raise Unsuitable("the landmarks are too far from this robot to be in the same map")
 
 

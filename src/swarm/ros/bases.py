@@ -5,21 +5,22 @@ import time
 from functools import partial
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import PoseArray, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 
-from swarm.floor.bases import CONTROL_SECONDS, Course, closest_approach, move
+from swarm.floor.base import Base, closest_pair
+from swarm.floor.course import Course
 from swarm.protocol import topics
 from swarm.results import print_results
+from swarm.robot import geometry
+from swarm.robot.controller import CONTROL_SECONDS
+from swarm.robot.dead_reckoning import COMMAND_TIMEOUT
 from swarm.robot.settings import BasesSettings
 from swarm.ros import wire
 from swarm.ros.node import SwarmNode
 from swarm.validation import check
 
 MAP = "map"
-#: Like diff_drive_controller, a base stops when it has had no command for this long.
-COMMAND_TIMEOUT = 0.5
 WAITING_LOG_SECONDS = 10.0
 
 
@@ -29,8 +30,7 @@ class BasesNode(SwarmNode):
         self.settings = settings = check(BasesSettings, self.given())
         self.show_settings(settings)
         self._course = Course(settings)
-        self._poses, self._commands = self._course.starts(), np.zeros((settings.n, 3))
-        self._commanded = np.full(settings.n, -math.inf)
+        self._bases = [Base(pose, settings) for pose in self._course.starts()]
         self._landmarks: Any = None
         self._episodes = self._solved = self._collisions = 0
         self._seconds = self._longest = 0.0
@@ -51,14 +51,13 @@ class BasesNode(SwarmNode):
 
     def wake(self, now: float) -> None:
         self.due = now + CONTROL_SECONDS
-        self._commands[now - self._commanded > COMMAND_TIMEOUT] = 0
         seconds, self._moved = min(now - self._moved, COMMAND_TIMEOUT), now
-        self._poses, twists = move(self._poses, self._commands, self.settings, seconds)
         stamp = self.get_clock().now().to_msg()
-        for (publisher, message), pose, twist in zip(
-            self._odometry, self._poses, twists, strict=True
-        ):
-            publisher.publish(wire.fill_odometry(message, stamp, pose.tolist(), twist.tolist()))
+        for (publisher, message), base in zip(self._odometry, self._bases, strict=True):
+            base.step(seconds, now)
+            (position, yaw), (linear, turn) = base.pose, base.twist
+            pose, twist = [position.real, position.imag, yaw], [linear.real, linear.imag, turn]
+            publisher.publish(wire.fill_odometry(message, stamp, pose, twist))
         self._watch_for_contact()
         if self._landmarks is None:
             self._wait_for_robots(now)
@@ -80,19 +79,19 @@ class BasesNode(SwarmNode):
 
     def _on_command(self, robot: int, message: Any) -> None:
         twist = getattr(message, "twist", message)
-        self._commands[robot] = twist.linear.x, twist.linear.y, twist.angular.z
-        self._commanded[robot] = time.monotonic()
+        command = geometry.Twist(complex(twist.linear.x, twist.linear.y), twist.angular.z)
+        self._bases[robot].obey(command, time.monotonic())
 
     def _watch_for_contact(self) -> None:
-        closest = float(closest_approach(self._poses))
-        touching = closest < 2 * self.settings.robot_radius
+        closest, gap = closest_pair(self._bases)
+        touching = gap < 0
         if touching and not self._touching:
             self._collisions += 1
             self.get_logger().warning("two robots collided")
         self._closest, self._touching = min(self._closest, closest), touching
 
     def _wait_for_robots(self, now: float) -> None:
-        absent = np.flatnonzero(np.isinf(self._commanded)).tolist()
+        absent = [robot for robot, base in enumerate(self._bases) if base.commanded == -math.inf]
         if not absent:
             self._next_landmarks(now)
         elif now >= self._log_due:
@@ -100,10 +99,7 @@ class BasesNode(SwarmNode):
             self.get_logger().info(f"waiting for {', '.join(map(topics.robot_name, absent))}")
 
     def _judge(self, now: float) -> None:
-        solved, seconds = (
-            self._course.solved(self._poses, self._commands, self._landmarks),
-            now - self._began,
-        )
+        solved, seconds = self._course.solved(self._bases, self._landmarks), now - self._began
         if solved or seconds > self.settings.episode_seconds:
             self._episodes, self._solved = self._episodes + 1, self._solved + solved
             self._seconds, self._longest = self._seconds + seconds, max(self._longest, seconds)

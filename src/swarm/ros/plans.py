@@ -79,7 +79,7 @@ def real_robot(given: dict[str, Any]) -> Team:
 
 
 def rehearsal(given: dict[str, Any]) -> Team:
-    from swarm.floor.bases import Course
+    from swarm.floor.course import Course
 
     settings = merge(RehearsalSettings, given)
     course = Course(settings)

@@ -77,9 +77,8 @@ class PlayerNode(Conductor):
         tick, live = self._beat.tick, [r for r in self._beat.tick.receipts if r.robot in self._live]
         for receipt in live:
             for hop, names in enumerate(receipt.heard):
-                bundle = Bundle(
-                    self.tick, hop, [tick.frames[name] for name in names if name in tick.frames]
-                )
+                frames = [tick.frames[name] for name in names if name in tick.frames]
+                bundle = Bundle(self.tick, hop, frames, receipt.standing)
                 self._inboxes[receipt.robot].publish(cdr.bytes_message(bundle.encode()))
         self.begin_tick({r.robot: list(r.observation) for r in live}, paced=self._beat.shown)
         if self._beat.shown:

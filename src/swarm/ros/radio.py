@@ -12,9 +12,10 @@ from swarm.errors import SwarmError
 from swarm.protocol import topics
 from swarm.protocol.air import Bundle, Links
 from swarm.protocol.frame import BadFrame, read_header
+from swarm.protocol.hops import HOPS_SHARE
 from swarm.ros import cdr, wire
 from swarm.ros.node import SwarmNode, Watchdog
-from swarm.ros.settings import HOPS_SHARE, MATCH_SECONDS, SILENCE_SECONDS, RadioSettings
+from swarm.ros.settings import MATCH_SECONDS, SILENCE_SECONDS, RadioSettings
 from swarm.validation import check
 
 #: A bundle leaves this share of a hop before the robots stop waiting for it.

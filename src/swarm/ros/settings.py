@@ -8,8 +8,6 @@ from swarm.validation import Checked, Integer, Number, UserPath
 from swarm.world.dynamics import Dynamics
 from swarm.world.settings import Delay, Hops, Radius, TaskName, TeamSize
 
-#: In real time, the hops share this much of a tick. The rest is for deciding and acting.
-HOPS_SHARE = 0.85
 #: A run ends if a node takes this long to start, or is silent for this long afterwards.
 START_SECONDS, SILENCE_SECONDS = 60.0, 10.0
 #: How often a starting node looks whether its topics are connected.

@@ -10,6 +10,7 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import UInt8MultiArray
 
+from swarm.robot import geometry, localisation
 from swarm.world.arrays import Array
 
 TICK_NANOSECONDS = 100_000_000
@@ -85,9 +86,15 @@ def fill_odometry(
     return message
 
 
-def pose_of(message: Odometry) -> Array:
-    """x, y, yaw. A quaternion of zeros has no yaw, and gives NaN."""
+def reading_of(message: Odometry) -> localisation.Odometry:
+    """A quaternion of zeros has no yaw, and gives NaN."""
     position, q = message.pose.pose.position, message.pose.pose.orientation
     sine, cosine = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
     yaw = math.atan2(sine, cosine) if 0 < math.hypot(sine, cosine) < math.inf else math.nan
-    return np.array([position.x, position.y, yaw])
+    speed, header = message.twist.twist, message.header
+    return localisation.Odometry(
+        header.frame_id,
+        geometry.Pose(complex(position.x, position.y), yaw),
+        geometry.Twist(complex(speed.linear.x, speed.linear.y), speed.angular.z),
+        header.stamp.sec + header.stamp.nanosec / 1e9,
+    )

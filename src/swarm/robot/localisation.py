@@ -1,0 +1,183 @@
+"""Where the robot is in the map, how sure that is, and whether it may drive by it."""
+
+import math
+from typing import NamedTuple
+
+from swarm.protocol.frame import MAX_POSITION
+from swarm.robot.dead_reckoning import RESPONSE_SECONDS, DeadReckoning, Reckoned
+from swarm.robot.geometry import Pose, Twist, heading, wrapped
+from swarm.robot.motion_monitor import JUMP, MotionMonitor
+from swarm.robot.pose_delay import PoseDelay
+from swarm.robot.settings import RealRobotSettings
+from swarm.robot.status import Hold
+
+MAX_SPEED_READ = 1000.0
+#: A change of the delay by this many seconds may be a change of the base's clock.
+DELAY_STEP = 0.2
+
+
+class Odometry(NamedTuple):
+    frame: str
+    pose: Pose
+    twist: Twist = Twist()
+    #: Seconds on the base's clock; 0 if it has none.
+    stamp: float = 0.0
+
+
+class Localisation:
+    def __init__(self, settings: RealRobotSettings) -> None:
+        self._settings = settings
+        x, y, yaw = settings.odom_origin or (0.0, 0.0, 0.0)
+        self._origin = Pose(complex(x, y), yaw)
+        self.reckoning, self.delay = DeadReckoning(), PoseDelay(settings)
+        self._monitor = MotionMonitor(settings)
+        #: The landmarks' frame, once there are any.
+        self.map_frame: str | None = None
+        #: The gap to the nearest robot, which limits how much disagreement is safe.
+        self.clearance = math.inf
+        #: Whether something else, such as a joystick, commands the base.
+        self.is_driven_by_others = False
+        self._reading: Odometry | None = None
+        self._reckoned, self._received, self._is_finite = Reckoned(), -math.inf, True
+        #: Added to the readings since the odometry restarted, so that the pose goes on unbroken.
+        self._splice = Pose()
+        self._splice_doubt: float | None = None
+        self.pose, self.velocity, self.doubt = Pose(), 0j, 0.0
+
+    @property
+    def yaw_read(self) -> float:
+        return self._reading.pose.yaw if self._reading else 0.0
+
+    @property
+    def is_by_wheels(self) -> bool:
+        """Whether the poses come in a frame of the robot's own, which `odom_origin` places."""
+        if not (self._reading and self._settings.odom_origin):
+            return False
+        frame = self._reading.frame
+        return frame != (self.map_frame or "map") or _is_private(frame)
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it has ever had a pose that it can put in the map."""
+        if not self._reading or self.is_by_wheels:
+            return self.is_by_wheels
+        if self.map_frame is None:
+            return not _is_private(self._reading.frame)
+        return self._reading.frame == self.map_frame
+
+    @property
+    def is_being_moved(self) -> bool:
+        return self._monitor.is_waiting
+
+    def is_stale(self, now: float) -> bool:
+        return not self._is_finite or now - self._received > self._settings.odom_timeout
+
+    def read(self, reading: Odometry, stamp_age: float, now: float) -> None:
+        before = self._reading
+        # A driver that repeats its last reading, stamp and all, has nothing new to say.
+        if before and reading.stamp and reading.stamp == before.stamp:
+            return
+        (position, yaw), (linear, turn) = reading.pose, reading.twist
+        self._is_finite = (
+            math.hypot(position.real, position.imag, yaw) <= MAX_POSITION / 2
+            and math.hypot(linear.real, linear.imag, turn) <= MAX_SPEED_READ
+        )
+        if not self._is_finite:
+            return
+        delay_before = self.delay.seconds
+        self.delay.measure(stamp_age if reading.stamp else None)
+        reckoned, monitor = self.reckoning.at(now - self.delay.seconds), self._monitor
+        is_same_frame = before is not None and before.frame == reading.frame
+        self._reading, self._received = reading, now
+        if not is_same_frame:
+            self._splice = Pose()
+        elif before and before.pose != reading.pose:
+            self._splice_if_broken(reading.pose, reckoned)
+        pose = self._splice.then(reading.pose)
+        is_same_clock = abs(self.delay.seconds - delay_before) < DELAY_STEP
+        is_timely = is_same_clock and not self.delay.is_late
+        if is_same_frame and is_timely and not self.is_driven_by_others:
+            monitor.observe(pose, reckoned, self.clearance, now)
+        else:
+            monitor.start_from(pose, reckoned)
+        self._reckoned = reckoned
+
+    def update(self, now: float) -> None:
+        """Carry the last reading forward to `now`, by the commands given since."""
+        if not self._reading:
+            return
+        reckoned = self.reckoning.at(now)
+        pose = self._splice.then(self._reading.pose)
+        pose = pose.then(reckoned.pose.seen_from(self._reckoned.pose))
+        self.pose = self._origin.then(pose) if self.is_by_wheels else pose
+        self.velocity = self._reading.twist.linear * heading(self.pose.yaw)
+        unseen = reckoned.driven - self._reckoned.driven
+        usual = self._settings.max_speed * RESPONSE_SECONDS
+        self.doubt = self._monitor.doubt + max(unseen - usual, 0.0) + (self._splice_doubt or 0.0)
+
+    def clear_fault(self) -> None:
+        self._monitor.clear()
+        self.delay.test_again()
+        self._splice_doubt = None
+
+    def fault(self) -> Hold | None:
+        if self._splice_doubt is not None:
+            return Hold(
+                "fault",
+                "odometry jumped, as when its driver restarts; restart this node with a new "
+                "odom_origin, or resume it to go on from where it last was",
+                "restart",
+            )
+        if self._monitor.fault:
+            advice = "check its motors and the source and yaw of its pose, then resume it"
+            return Hold("fault", f"{self._monitor.fault}; {advice}", "resume")
+        return None
+
+    def hold(self, now: float) -> Hold | None:
+        if not self._is_finite:
+            return Hold("holding", "odometry is not finite")
+        if not self._reading:
+            return Hold("starting", "no odometry yet")
+        if self.is_stale(now):
+            return Hold("holding", "odometry is stale")
+        if self.map_frame is not None and not self.is_placed:
+            return Hold(
+                "holding",
+                f"the pose is in frame {self._reading.frame!r} and the landmarks are in "
+                f"{self.map_frame!r}; publish both in one frame, or set odom_origin",
+            )
+        if self.is_being_moved:
+            return Hold("holding", "its motion does not match its commands; waiting to be still")
+        return None
+
+    def _splice_if_broken(self, raw: Pose, reckoned: Reckoned) -> None:
+        """A localiser may jump, but wheel odometry never does, and nothing jumps to zero."""
+        monitor = self._monitor
+        expected, (driven, turned) = monitor.expected(reckoned), monitor.steps(reckoned)
+        has_restarted = _has_restarted(self._splice, raw, expected, driven, turned, monitor.noise)
+        has_jumped = monitor.is_jump(self._splice.then(raw), reckoned)
+        if not has_restarted and (self.is_driven_by_others or not has_jumped):
+            return
+        was_a_glitch = self._splice != Pose() and not monitor.is_jump(raw, reckoned)
+        if was_a_glitch or not (has_restarted or self.is_by_wheels):
+            self._splice = Pose()
+        else:
+            self._splice = expected.then(raw.inverse())
+            self._splice_doubt = (self._splice_doubt or JUMP) + driven
+
+
+def _is_private(frame: str) -> bool:
+    """By REP 105, each robot's odom frame has an origin of its own, though all share the name."""
+    return not frame or "odom" in frame
+
+
+def _has_restarted(
+    splice: Pose, raw: Pose, expected: Pose, driven: float, turned: float, noise: float
+) -> bool:
+    """Whether a reading is within one step's motion of zero, and was not expected to be."""
+    if abs(raw.position) > 1e-3 + driven or abs(wrapped(raw.yaw)) > 1e-3 + turned:
+        return False
+    miss = splice.then(raw).seen_from(expected)
+    # Zero to the last digit is no coincidence, so less of a miss will do.
+    slack, yaw_slack = (0.01, 0.02) if raw == Pose() else (0.015 + driven, 0.04 + turned)
+    return abs(miss.position) > slack + 7 * noise or abs(wrapped(miss.yaw)) > yaw_slack + 7 * noise

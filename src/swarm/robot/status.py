@@ -1,0 +1,48 @@
+"""What a robot says of itself on robot_K/status."""
+
+import json
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+State = Literal["starting", "driving", "arrived", "blocked", "holding", "paused", "fault"]
+#: What an operator can do about it: publish false on the robot's pause topic; forget the silent
+#: robots, once they have been taken away; publish the landmarks again; or restart a node with
+#: corrected settings.
+Remedy = Literal["resume", "forget", "landmarks", "restart"]
+FORGET_ADVICE = "if a robot has been taken away, publish its id on swarm/forget"
+
+
+class Hold(NamedTuple):
+    """A reason not to drive."""
+
+    state: State
+    reason: str
+    remedy: Remedy | None = None
+
+
+#: A robot stands while the team agrees on a plan, which is part of driving.
+PLANNING = Hold("driving", "")
+
+
+class Status(NamedTuple):
+    state: State
+    #: Empty if all is well.
+    reason: str = ""
+    remedy: Remedy | None = None
+    #: In the map, in metres.
+    goal: complex | None = None
+    position: complex | None = None
+    #: The ids of the robots that it no longer hears.
+    silent: tuple[int, ...] = ()
+
+    def json(self) -> str:
+        points = {
+            name: None if point is None else [round(point.real, 4), round(point.imag, 4)]
+            for name, point in (("goal", self.goal), ("position", self.position))
+        }
+        return json.dumps(self._asdict() | points)
+
+
+def robots_named(ids: Iterable[int]) -> str:
+    numbers = sorted(set(ids))
+    return f"robot{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
