@@ -1,10 +1,12 @@
 """Real robot nodes, each on a host of its own (see hosts.py), on simulated bases. Prints JSON.
 
-clean      a perfect network
-bad        30% packet loss and 50 ms of delay
-partition  the team is split in two for 5 s in each episode
-kill       in each episode another robot is killed with SIGKILL, and restarted 4 s later
-soak       a long run with changing landmarks, watching memory and stalls
+clean           a perfect network
+bad             30% packet loss and 50 ms of delay
+partition       the team is split in two for 5 s in each episode
+long-partition  the same for 60 s, which outlasts DDS's own leases
+one-way         for 25 s of each episode, nothing that some robots send reaches the rest
+kill            in each episode another robot is killed with SIGKILL, and restarted 4 s later
+soak            a long run with changing landmarks, watching memory and stalls
 """
 
 import argparse
@@ -26,7 +28,8 @@ from hosts import Hosts
 from swarm.bags.recording import Recording
 
 #: Seconds into an episode at which a fault begins, and how long each lasts.
-FAULT_AT, PARTITION_SECONDS, DEAD_SECONDS = 2.0, 5.0, 4.0
+FAULT_AT, DEAD_SECONDS = 2.0, 4.0
+PARTITION_SECONDS = {"partition": 5.0, "long-partition": 60.0, "one-way": 25.0}
 WARM_SECONDS = 120.0
 
 
@@ -35,14 +38,18 @@ class Trial:
         self.options, self.hosts, self._folder = options, hosts, folder
         self.robots: dict[int, subprocess.Popen[str]] = {}
         self._bags = (folder / f"bag{index}" for index in itertools.count())
-        self._log = folder / "log"
+        self._log = folder / "bases.log"
         self.memory: list[tuple[float, list[float]]] = []
 
     def start(
         self, host: int | str, arguments: list[str], errors: IO[str] | int
     ) -> subprocess.Popen[str]:
         command = [*self.hosts.on(host), *arguments]
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
+        # So that the robots' notes of their teammates are this trial's alone.
+        environment = {**os.environ, "ROS_HOME": str(self._folder)}
+        process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment
+        )
         self.hosts.callback(process.wait)
         self.hosts.callback(process.terminate)
         return process
@@ -91,10 +98,12 @@ class Trial:
         return {"trial": options.trial, **result, **extra()}
 
     def _disturb(self, episode: int) -> None:
-        if self.options.trial == "partition":
+        trial, n = self.options.trial, self.options.n
+        if trial in PARTITION_SECONDS:
             time.sleep(FAULT_AT)
-            self.hosts.island = set(range(self.options.n // 2))
-            time.sleep(PARTITION_SECONDS)
+            self.hosts.one_way = trial == "one-way"
+            self.hosts.island = set(range(1 + episode % (n - 1) if self.hosts.one_way else n // 2))
+            time.sleep(PARTITION_SECONDS[trial])
             self.hosts.island = set()
         elif self.options.trial == "kill":
             time.sleep(FAULT_AT)
@@ -136,7 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("trial", choices=["clean", "bad", "partition", "kill", "soak"])
+    parser.add_argument("trial", choices=["clean", "bad", *PARTITION_SECONDS, "kill", "soak"])
     for name, default in {
         "n": 6,
         "episodes": 20,

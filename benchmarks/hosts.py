@@ -39,6 +39,8 @@ class Hosts(ExitStack):
         self.loss = self.delay = 0.0
         #: The robots that are cut off from the rest.
         self.island: set[int] = set()
+        #: Whether they still receive, and only what they send is lost.
+        self.one_way = False
         self._robots, self._taps = robots, []
         self._closing = threading.Event()
 
@@ -105,7 +107,8 @@ class Hosts(ExitStack):
                 for receiver in set(range(self._robots)) - {sender}:
                     addressed = packet[0] & 1 or packet[:6] == _address(receiver)
                     same_side = (sender in self.island) == (receiver in self.island)
-                    if addressed and same_side and chance.random() >= self.loss:
+                    passes = same_side or (self.one_way and receiver in self.island)
+                    if addressed and passes and chance.random() >= self.loss:
                         in_flight.append((time.monotonic() + self.delay, receiver, packet))
             while in_flight and in_flight[0][0] <= time.monotonic():
                 _, receiver, packet = in_flight.popleft()
