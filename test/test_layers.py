@@ -8,7 +8,7 @@ from helpers import ROOT
 SOURCE = ROOT / "src" / "swarm"
 #: Each may import only itself and those before it.
 LAYERS = [
-    *("errors", "files", "validation", "options", "plugins", "signals"),
+    *("errors", "files", "outputs", "validation", "options", "plugins", "signals"),
     *(
         "world",
         "config",

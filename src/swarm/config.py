@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from swarm.errors import InputError
-from swarm.files import check_writable
+from swarm.outputs import check_apart, check_not_in_bag, check_output
 from swarm.validation import Checked, Integer, Model, Number, UserPath, check, read_yaml
 from swarm.world.pistonball import PISTON_POLICY, PistonSettings
 from swarm.world.scenario import Scenario, read_scenario
@@ -159,7 +159,10 @@ def resolve(
             sizes["episodes"] = len(scenario.episodes)
         settings = check(model, {**settings.model_dump(by_alias=True), **sizes}, settings.scenario)
     if settings.trace:
-        check_writable(settings.trace)
+        check_output(settings.trace, "trace")
+        if isinstance(settings, SimulatorSettings):
+            check_apart(settings.trace, settings.record)
+            check_not_in_bag(settings.trace, settings.record)
         if Trace.size(settings, settings.episodes) > MAX_TRACE_BYTES:
             raise InputError("trace: would pass the limit of 2 GB; ask for fewer episodes")
     return settings

@@ -30,15 +30,6 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
-def check_writable(path: Path) -> None:
-    """Refuse an output path before the work that would fill it."""
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder, not a file")
-    nearest = next(parent for parent in path.absolute().parents if os.path.exists(parent))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{path}: cannot write in {nearest}")
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft that takes the place of `path` only once it is whole."""

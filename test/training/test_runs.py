@@ -4,7 +4,7 @@ import sys
 
 import pytest
 import torch
-from helpers import background, call, needs_pettingzoo, swarm, swarm_json, wait_until
+from helpers import ROOT, background, call, needs_pettingzoo, swarm, swarm_json, wait_until
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -90,10 +90,13 @@ def test_resuming_after_a_signal(how, recipe, tmp_path):
 def test_a_model_is_never_silently_overwritten(cli, recipe, tmp_path):
     out = tmp_path / "model"
     out.write_text("precious")
-    for extra in ([], ["--resume"]):
+    for extra in ([], ["--resume"], ["--overwrite"]):
         assert cli("train", "coverage", "--preset", recipe(), "--out", out, *extra)[0] == 2
     assert out.read_text() == "precious"
-    train(preset=recipe(), out=out, overwrite=True)
+    out.write_bytes((ROOT / "models" / "relay_line.safetensors").read_bytes()[:-100])
+    assert cli("train", "coverage", "--preset", recipe(), "--out", out)[0] == 2
+    for _ in range(2):
+        train(preset=recipe(), out=out, overwrite=True)
     status, _, errors = cli("train", "coverage", "--out", out, "--resume", "--seed", 9)
     assert status == 2 and "seed" in errors
 
@@ -200,7 +203,7 @@ def test_pistonball_updates_reach_the_encoder(policy, observation, recipe, tmp_p
 
 def test_an_overwriting_run_that_was_killed_can_be_resumed(recipe, tmp_path):
     out = tmp_path / "model"
-    out.write_text("to be replaced")
+    out.write_bytes((ROOT / "models" / "thesis_line.safetensors").read_bytes())
     trainer = Trainer(plan_run(TrainSettings(preset=recipe(), out=out, overwrite=True)))
     with pytest.raises(ZeroDivisionError):
         trainer.run(lambda: False, lambda progress: 1 / 0)

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from swarm.config import POLICY_HELP, ViewedPlacement
 from swarm.errors import InputError
-from swarm.files import check_writable
+from swarm.outputs import check_writable
 from swarm.validation import Checked, Integer, Number, UserPath
 from swarm.world.settings import Hops, Radius, TaskName
 

@@ -12,6 +12,7 @@ from mcap.stream_reader import StreamReader
 
 from swarm.bags.writer import LIBRARY
 from swarm.errors import InputError
+from swarm.outputs import BAG_SUFFIXES
 
 MAX_RECORD_BYTES = 2**29
 
@@ -28,9 +29,7 @@ class Storage:
         if not path.exists():
             raise InputError(f"{path}: no such bag")
         candidates = path.iterdir() if path.is_dir() else [path]
-        self._files = sorted(
-            (p for p in candidates if p.suffix in (".mcap", ".db3")), key=_split_number
-        )
+        self._files = sorted((p for p in candidates if p.suffix in BAG_SUFFIXES), key=_split_number)
         if not self._files:
             raise InputError(f"{path}: not a bag: it has no .mcap or .db3 file")
         #: After a full read: the files that end early or are damaged.

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from swarm.config import merge
 from swarm.errors import InputError
-from swarm.files import check_writable
+from swarm.outputs import check_output
 from swarm.validation import Checked, UserPath
 
 
@@ -20,7 +20,7 @@ class ImportSettings(Checked):
 
 def run(given: dict[str, Any]) -> int:
     settings = merge(ImportSettings, given)
-    check_writable(settings.out)
+    check_output(settings.out, "swarm model")
     if os.path.lexists(settings.out) and not settings.overwrite:
         raise InputError(f"{settings.out}: already exists; pass --overwrite or another --out")
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from swarm.config import EvalSettings, PistonEvalSettings, merge, resolve
 from swarm.errors import InputError
-from swarm.files import check_writable
+from swarm.outputs import check_apart, check_output
 from swarm.policies import catalogue
 from swarm.results import describe, print_results
 from swarm.validation import Checked, Integers, UserPath, check
@@ -40,8 +40,15 @@ def run(given: dict[str, Any]) -> int:
     if len(rows) > 1 and (rows[0].trace or extras.gif):
         raise InputError("n: a trace or an animation holds one team size")
     if extras.gif:
-        check_writable(extras.gif)
-    policy = None if rows[0].policy == CENTRAL else _load(rows[0])
+        check_output(extras.gif, "GIF")
+        if trace := rows[0].trace:
+            check_apart(extras.gif, trace)
+            check_apart(trace, extras.gif)
+    policy = None
+    if rows[0].policy != CENTRAL:
+        for row in rows:
+            catalogue.check_limits(row.policy, row.task, row.n, row.landmark_count)
+        policy = _load(rows[0])
     print_results([_score_and_save(row, policy, extras.gif) for row in rows], rows[0].as_json)
     return 0
 

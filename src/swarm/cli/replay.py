@@ -6,7 +6,7 @@ from typing import Any
 from swarm.bags.settings import ReplaySettings, ReportSettings
 from swarm.cli import nodes
 from swarm.config import merge
-from swarm.files import check_writable
+from swarm.outputs import check_not_in_bag, check_output
 
 
 def run(given: dict[str, Any]) -> int:
@@ -40,7 +40,8 @@ def _verify(settings: ReplaySettings) -> int:
 
 def report(given: dict[str, Any]) -> int:
     settings = merge(ReportSettings, given)
-    check_writable(settings.out)
+    check_not_in_bag(settings.out, settings.bag)
+    check_output(settings.out, "web page")
 
     from swarm.bags.recording import Recording
     from swarm.bags.report import write_report

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import Json
 
 from swarm.errors import InputError
-from swarm.files import check_writable
-from swarm.policies.catalogue import locate
+from swarm.outputs import check_output
+from swarm.policies.catalogue import check_table_size, locate
 from swarm.policies.model_file import read_card, read_metadata
 from swarm.training.mixture import Mixture
 from swarm.training.recipe import Recipe
@@ -70,8 +70,8 @@ def read_state(path: Path) -> RunState:
 def plan_run(settings: TrainSettings) -> RunState:
     """Where a run would start. It checks all it can without torch, and writes nothing."""
     model, checkpoint = settings.model_path, checkpoint_path(settings)
-    check_writable(model)
-    check_writable(checkpoint)
+    check_output(model, "swarm model")
+    check_output(checkpoint, "swarm checkpoint")
     if settings.resume:
         return _resumed(settings)
     state = RunState(given=settings.given(), recipe=settings.recipe(), command=settings.command())
