@@ -155,7 +155,9 @@ def resolve(
         for key, count in sizes.items():
             if key in given and getattr(settings, key) != count:
                 raise InputError(f"{settings.scenario}: has {key} = {count}, not {given[key]}")
-        if "episodes" not in given:
+        # The user's own file counts as a flag does. The package's defaults give way.
+        chosen = settings.model_fields_set if "config" in given else given
+        if "episodes" not in chosen:
             sizes["episodes"] = len(scenario.episodes)
         settings = check(model, {**settings.model_dump(by_alias=True), **sizes}, settings.scenario)
     if settings.trace:
