@@ -34,6 +34,12 @@ SCENARIO = "robots: [[-1.5, 0.00001], [0.3, 1.0]]\nlandmarks: [[1.0, 1.0], [-0.5
         ("eval coverage --n 200 --episodes 100000 --trace t.npz", "2 GB"),
         ("eval coverage --n 3,4 --trace t.npz", "one team size"),
         ("eval formation --landmarks 3", "exactly 1"),
+        ("eval line --n 150", "relay keeps track of at most 128"),
+        ("eval formation --n 3,129 --policy gossip", "gossip keeps track of at most 128"),
+        ("run line --n 150", "128"),
+        ("train line --n 3,150", "128"),
+        ("robot line --id 0 --wait-for 128", "128"),
+        ("rehearse line --n 150 --arena 30", "128"),
         ("eval line --n 1", "at least 2"),
         ("eval line --arena 1", "arena"),
         ("run coverage --transport peer --dropout 0.5", "radio"),
@@ -131,6 +137,27 @@ def test_a_scenario_that_contradicts_an_argument_is_refused(cli):
         "eval", "coverage", "--scenario", ROOT / "config" / "scenario.yaml", "--n", 5
     )
     assert status == 2 and "n = 3" in errors
+
+
+@pytest.mark.parametrize(("lines", "episodes"), [("episodes: 50", 50), ("", 1)])
+def test_a_config_file_sets_the_episodes_of_its_scenario(lines, episodes, cli, tmp_path):
+    (tmp_path / "c.yaml").write_text(f"scenario: {ROOT}/config/scenario.yaml\n{lines}")
+    output = cli("eval", "coverage", "--config", tmp_path / "c.yaml", "--json")[1]
+    assert json.loads(output)["episodes"] == episodes
+    team = simulation({"task": "coverage", "config": tmp_path / "c.yaml"})
+    assert team.nodes[0].parameters["episodes"] == episodes
+
+
+def test_the_default_config_gives_way_to_a_scenario():
+    team = simulation({"task": "coverage", "scenario": ROOT / "config" / "scenario.yaml"})
+    assert team.nodes[0].parameters["episodes"] == 1
+
+
+@pytest.mark.parametrize(
+    "arguments", ["line --n 128", "coverage --n 129", "line --n 150 --policy central"]
+)
+def test_a_large_team_that_can_succeed_is_accepted(arguments, cli):
+    assert cli("eval", *arguments.split(), "--episodes", 1, "--max-steps", 1)[0] == 0
 
 
 def test_several_team_sizes_in_one_call(cli):

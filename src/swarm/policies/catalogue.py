@@ -10,7 +10,9 @@ from swarm.errors import InputError
 from swarm.files import share_directory
 from swarm.plugins import installed
 from swarm.policies.model_file import ModelCard, read_card, write_tensors
+from swarm.policies.table import MAX_ROWS
 from swarm.validation import check
+from swarm.world.tasks import find_task
 
 if TYPE_CHECKING:
     from swarm.policies.base import Policy
@@ -27,6 +29,8 @@ LEARNED = {
     "comm-attention": "swarm.policies.slides:CommAttention",
     **installed("policies"),
 }
+#: These keep a table with a row for each teammate.
+TABULAR = ("relay", *HAND_WRITTEN)
 
 
 def locate(policy: str, task: str) -> str:
@@ -43,6 +47,24 @@ def locate(policy: str, task: str) -> str:
     if card.policy not in LEARNED:
         raise InputError(f"{path}: needs the policy {card.policy!r}, which is not installed")
     return str(path.absolute())
+
+
+def check_limits(policy: str, task: str, robots: int, landmarks: int | None = None) -> None:
+    """Refuse a team, or a number of landmarks, that the policy cannot serve."""
+    where = locate(policy, task)
+    card = None if where in HAND_WRITTEN else read_card(Path(where))
+    check_table_size(card.policy if card else where, task, robots)
+    expected = card.architecture.get("appended_landmarks") if card else None
+    if expected and landmarks not in (None, expected):
+        raise InputError(f"landmarks: {policy} takes exactly {expected}, not {landmarks}")
+
+
+def check_table_size(name: str, task: str, robots: int) -> None:
+    if name in TABULAR and robots > MAX_ROWS and find_task(task).targets_depend_on_team:
+        raise InputError(
+            f"n: {name} keeps track of at most {MAX_ROWS} robots, and {task} needs it to count "
+            f"all {robots}"
+        )
 
 
 def _shipped(policy: str, task: str) -> Path:

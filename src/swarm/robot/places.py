@@ -44,7 +44,7 @@ class Places:
         largest = max([own.radius, *(peer.beat.radius for peer in teammates)])
         blocked: dict[complex, int] = {}
         for robot, body in absent.items():
-            landmark = site.nearest_landmark(body.position)
+            landmark = site.nearest_target(body.position)
             if abs(landmark - body.position) < least_spacing(largest, body.radius) + body.doubt:
                 blocked.setdefault(landmark, robot)
         return [(robot, *site.point_in_policy(landmark)) for landmark, robot in blocked.items()]

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from swarm.errors import InputError
+from swarm.policies.catalogue import check_table_size
 from swarm.protocol.agent import Agent
 from swarm.protocol.frame import Frame
 from swarm.protocol.hops import HopSchedule
@@ -72,6 +74,10 @@ class Planner:
             self.site.check(own.position, [own.radius, *(peer.beat.radius for peer in teammates)])
         except Unsuitable as fault:
             return Hold("holding", str(fault), "landmarks")
+        try:
+            check_table_size(self._agent.policy.name, self._settings.task, 1 + len(teammates))
+        except InputError as fault:
+            return Hold("holding", str(fault))
         return None
 
     def has_plan(self, now: float) -> bool:
@@ -120,7 +126,7 @@ class Planner:
         if self._shadow:
             return self.site.point_in_map(self._shadow.follow(receipt.action))
         assert receipt.goal
-        return self.site.clear_of_landmarks(self.site.point_in_map(receipt.goal), self._largest)
+        return self.site.clear_of_targets(self.site.point_in_map(receipt.goal), self._largest)
 
     def _observation(self, site: Site, position: complex, velocity: complex) -> list[float]:
         """Position and velocity, in the policy's coordinates."""

@@ -51,11 +51,11 @@ class Site:
         self.landmarks = self.to_policy(landmarks)
         #: Equal on robots that would give each other the same targets.
         self.checksum = zlib.crc32(np.append(landmarks, self.scale).round(DIGITS).tobytes()) or 1
-        #: Whether each robot has a place of its own, as in a line, and not a landmark to cover.
-        self.targets_depend_on_team = task.landmark_count is not None
+        self.targets_depend_on_team = task.targets_depend_on_team
         #: The number of robots that the landmarks suggest.
-        self.team_size = None if self.targets_depend_on_team else len(landmarks)
-        self._centre, self._points = complex(*self.centre), landmarks @ [1, 1j]
+        self.team_size = len(landmarks) if task.landmark_count is None else None
+        self._centre = complex(*self.centre)
+        self._targets = self.to_map(task.team_targets(np.ones((1, 2)), self.landmarks))
         self._spacings: dict[int, float] = {}
 
     def point_in_policy(self, point: complex) -> Point:
@@ -65,20 +65,20 @@ class Site:
     def point_in_map(self, point: Point | Array) -> complex:
         return self._centre + self.scale * complex(*point)
 
-    def nearest_landmark(self, point: complex) -> complex:
-        return complex(self._points[np.abs(self._points - point).argmin()])
+    def nearest_target(self, point: complex) -> complex:
+        """For a task whose targets do not depend on the team."""
+        return complex(*self._targets[np.abs(self._targets @ [1, 1j] - point).argmin()])
 
-    def clear_of_landmarks(self, goal: complex, radius: float) -> complex:
-        """A spare robot's goal is a fixed distance from the landmarks. Large robots need more."""
+    def clear_of_targets(self, goal: complex, radius: float) -> complex:
+        """A spare robot's goal is a fixed distance from the targets. Large robots need more."""
         needed = least_spacing(radius, radius)
         if self.targets_depend_on_team or needed <= CLEARANCE * self.scale:
             return goal
-        if not self._task.tolerance < abs(self.nearest_landmark(goal) - goal) < needed:
+        if not self._task.tolerance < abs(self.nearest_target(goal) - goal) < needed:
             return goal
-        stretch = needed / CLEARANCE
-        position, landmarks = np.array([[goal.real, goal.imag]]), self.to_map(self.landmarks[None])
-        spot = goals_of(np.array([UNASSIGNED]), position / stretch, landmarks / stretch)[0]
-        return stretch * complex(*spot)
+        stretch, position = needed / CLEARANCE, np.array([[goal.real, goal.imag]])
+        spots = goals_of(np.array([UNASSIGNED]), position / stretch, self._targets[None] / stretch)
+        return stretch * complex(*spots[0])
 
     def to_policy(self, points: Array) -> Array:
         return (points - self.centre) / self.scale

@@ -55,7 +55,7 @@ def simulation(given: dict[str, Any]) -> Team:
         **settings.model_dump(
             include={"task", "hops", "rate", "transport", "acceleration", "velocity_kept"}
         ),
-        "policy": _checked_policy(settings.policy, settings.task),
+        "policy": _checked_policy(settings, settings.n, settings.landmark_count),
         "simulated": True,
     }
     nodes = [NodeSpec("simulator", "simulator", _parameters(settings, SimulatorSettings))]
@@ -71,7 +71,7 @@ def real_robot(given: dict[str, Any]) -> Team:
     settings = merge(DeploySettings, given)
     if settings.record:
         check_new_bag(settings.record)
-    _checked_policy(settings.policy, settings.task)
+    _checked_policy(settings, 1 + (settings.wait_for or 0))
     node = NodeSpec(
         "robot", topics.robot_name(settings.id), _parameters(settings, RealRobotSettings)
     )
@@ -87,7 +87,7 @@ def rehearsal(given: dict[str, Any]) -> Team:
     viewer = _rviz(settings, "map")
     nodes = [NodeSpec("bases", "bases", _parameters(settings, BasesSettings))]
     if settings.robots:
-        policy = _checked_policy(settings.policy, settings.task)
+        policy = _checked_policy(settings, settings.n)
         own = {"policy": policy, "wait_for": settings.n - 1}
         nodes += _robots(list(range(settings.n)), _parameters(settings, TeamSettings) | own)
     reach = _reach(settings, "apart" if settings.robots else "shared")
@@ -143,9 +143,12 @@ def _parameters(settings: BaseModel, model: type[BaseModel]) -> dict[str, Any]:
     return {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
 
 
-def _checked_policy(policy: str, task: str) -> str:
-    where = catalogue.locate(policy, task)
-    catalogue.load_for_acting(where, task)
+def _checked_policy(
+    settings: RunSettings | TeamSettings, robots: int, landmarks: int | None = None
+) -> str:
+    catalogue.check_limits(settings.policy, settings.task, robots, landmarks)
+    where = catalogue.locate(settings.policy, settings.task)
+    catalogue.load_for_acting(where, settings.task)
     return where
 
 

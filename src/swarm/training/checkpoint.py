@@ -76,7 +76,8 @@ def plan_run(settings: TrainSettings) -> RunState:
         return _resumed(settings)
     state = RunState(given=settings.given(), recipe=settings.recipe(), command=settings.command())
     state = state.model_copy(update={"replaces_a_model": settings.overwrite})
-    Mixture(settings.task, state.recipe)
+    for world in Mixture(settings.task, state.recipe).every_choice():
+        check_table_size(settings.policy, settings.task, world.n)
     if settings.init:
         origin = read_card(Path(locate(str(settings.init), settings.task)))
         if origin.policy != settings.policy:

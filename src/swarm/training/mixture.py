@@ -17,7 +17,7 @@ class Mixture:
         if not all(isinstance(weight, int | float) and 0 < weight < np.inf for weight in weights):
             raise InputError("worlds: each weight must be a positive number")
         self._chances = np.array(weights) / sum(weights)
-        self._check_every_choice()
+        self.every_choice()
 
     @property
     def sizes(self) -> list[int]:
@@ -45,10 +45,12 @@ class Mixture:
     def _settings(self, values: dict[str, Any]) -> AnySettings:
         return check(settings_type(self._task), {**values, "task": self._task})
 
-    def _check_every_choice(self) -> None:
+    def every_choice(self) -> list[AnySettings]:
+        """Checked settings in which every choice of every world comes up at least once."""
+        found = []
         for world in self._recipe.worlds:
             choices = self._choices(world, self._recipe.n)
             first = {key: values[0] for key, values in choices.items()}
             for key, values in choices.items():
-                for value in values:
-                    self._settings({**first, key: value})
+                found += [self._settings({**first, key: value}) for value in values]
+        return found

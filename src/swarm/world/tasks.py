@@ -1,7 +1,7 @@
 """The tasks. Positions are [..., robots, 2] and landmarks are [..., landmarks, 2]."""
 
 from abc import ABC, abstractmethod
-from functools import cache
+from functools import cache, cached_property
 from pkgutil import resolve_name
 
 import numpy as np
@@ -38,6 +38,15 @@ class Task(ABC):
     def scale(self, landmarks: Array) -> float:
         """How many times as large a real site is as the training arena. landmarks: [count, 2]."""
         return 1.0
+
+    @cached_property
+    def targets_depend_on_team(self) -> bool:
+        """Whether there is a target for each robot, as in a line, and not a fixed number."""
+        rng = np.random.default_rng(0)
+        landmarks = self.place_landmarks(rng, self.landmark_count or 3, self.arena)
+        sizes = self.min_robots + np.arange(2)
+        counts = (self.targets(landmarks, rng.normal(size=(n, 2)), np.array(n))[1] for n in sizes)
+        return len(set(map(int, counts))) > 1
 
     def team_targets(self, positions: Array, landmarks: Array) -> Array:
         everyone = np.full(positions.shape[:-2], positions.shape[-2])
