@@ -83,6 +83,16 @@ def test_it_does_not_hit_a_teammate_that_it_was_passing(fault, after, drive):
     assert floor.machines[0].status.state == "fault" and not floor.had_contact
 
 
+@pytest.mark.parametrize("fault", ["frozen", "yaw off by pi", "both motors"])
+def test_gaps_between_the_poses_do_not_hide_a_fault(fault):
+    floor = driving(0, to=[[3, 0]], drive="holonomic")
+    machine = floor.machines[0]
+    read = machine.poses.read
+    machine.poses.read = lambda wall: read(wall) if round(floor.now * 20) % 4 == 0 else None
+    break_it(machine, fault)
+    assert furthest_moved(floor, 20) < 0.4 and machine.status.state == "fault"
+
+
 def test_the_others_keep_clear_of_where_a_blind_robot_may_really_be():
     floor = started(floor_of(0, (0.4 - 3j, 1.57), each=[{"swarm": "other"}], wait_for=0), [])
     blind, other = floor.machines
@@ -212,6 +222,21 @@ def test_so_does_one_whose_clock_is_set_on_the_way(skew, then):
     started(floor, [[3, 0]]).run(7)
     floor.machines[0].poses.skew = then
     assert finishes(floor) and covers(floor, [3]) and "fault" not in floor.machines[0].states
+
+
+@pytest.mark.parametrize(("skew", "drift"), [(-2, 0), (-MONTHS, 0.03), (MONTHS, -0.03)])
+def test_so_does_one_whose_stamps_jitter_and_drift(skew, drift):
+    floor = floor_of(0)
+    machine = floor.machines[0]
+
+    def wander():
+        machine.poses.skew = skew - drift * floor.now + floor.chance.uniform(0, 0.03)
+
+    wander()
+    started(floor, [[8, 0]]).run(4, wander)
+    machine.states.clear()
+    floor.run(45, wander)
+    assert covers(floor, [8]) and machine.states == {"driving", "arrived"}
 
 
 def test_odom_origin_is_not_applied_to_poses_that_are_in_the_map_already():

@@ -7,13 +7,11 @@ from swarm.protocol.frame import MAX_POSITION
 from swarm.robot.dead_reckoning import RESPONSE_SECONDS, DeadReckoning, Reckoned
 from swarm.robot.geometry import Pose, Twist, heading, wrapped
 from swarm.robot.motion_monitor import JUMP, MotionMonitor
-from swarm.robot.pose_delay import PoseDelay
+from swarm.robot.pose_delay import JITTER, PoseDelay
 from swarm.robot.settings import RealRobotSettings
 from swarm.robot.status import Hold
 
 MAX_SPEED_READ = 1000.0
-#: A change of the delay by this many seconds may be a change of the base's clock.
-DELAY_STEP = 0.2
 
 
 class Odometry(NamedTuple):
@@ -85,7 +83,7 @@ class Localisation:
         if not self._is_finite:
             return
         delay_before = self.delay.seconds
-        self.delay.measure(stamp_age if reading.stamp else None)
+        self.delay.measure(stamp_age if reading.stamp else None, now - self._received)
         reckoned, monitor = self.reckoning.at(now - self.delay.seconds), self._monitor
         is_same_frame = before is not None and before.frame == reading.frame
         self._reading, self._received = reading, now
@@ -94,7 +92,7 @@ class Localisation:
         elif before and before.pose != reading.pose:
             self._splice_if_broken(reading.pose, reckoned)
         pose = self._splice.then(reading.pose)
-        is_same_clock = abs(self.delay.seconds - delay_before) < DELAY_STEP
+        is_same_clock = abs(self.delay.seconds - delay_before) < JITTER
         is_timely = is_same_clock and not self.delay.is_late
         if is_same_frame and is_timely and not self.is_driven_by_others:
             monitor.observe(pose, reckoned, self.clearance, now)

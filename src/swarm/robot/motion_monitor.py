@@ -24,6 +24,8 @@ SPEED_TOLERANCE, LEARNING_DISTANCE = 0.25, 0.3
 STUCK_LIMIT = 0.03
 #: Between two readings, the motion cannot explain this many metres or radians more than commanded.
 JUMP, YAW_JUMP = 0.04, 0.25
+#: Seconds between two readings that mean a stall, at the 10 Hz or more that odometry should have.
+LONG_GAP = 0.15
 #: A robot drives on through a localiser's corrections up to this size.
 SMALL_CORRECTION = 0.25
 #: A pose is still once it has stayed within this many metres for this many seconds.
@@ -124,6 +126,10 @@ class MotionMonitor:
         self._speed = max(abs(reckoned.twist.linear), slower)
         straighter = self._turn_rate - settings.max_turn_acceleration * seconds / 2
         self._turn_rate = max(abs(reckoned.twist.turn), straighter)
+        if seconds > LONG_GAP:
+            # Whatever held up the poses may have held up the commands too.
+            surprise -= unit(surprise) * min(abs(surprise), driven)
+            yaw_surprise -= clip(yaw_surprise, -turned, turned)
         if self._stop:
             self._add_miss(surprise, yaw_surprise, driven, turned)
             self._watch(self._stop, now)

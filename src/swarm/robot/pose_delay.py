@@ -6,6 +6,7 @@ it for the first, and finds out by turning a little on the spot and timing the a
 
 import math
 
+from swarm.robot.controller import CONTROL_SECONDS
 from swarm.robot.geometry import STOP, Twist, wrapped
 from swarm.robot.settings import DriveSettings
 from swarm.robot.status import Hold
@@ -14,19 +15,26 @@ from swarm.robot.status import Hold
 MAX_DELAY = 0.45
 #: A stamp that is older still must come from a clock that was never set.
 WRONG_CLOCK = 60.0
+#: The delay may vary by this many seconds from one pose to the next. More is a step.
+JITTER = 0.2
+#: A clock that is off may also run slow, by up to this share.
+MAX_DRIFT = 0.05
 #: The test turn, in radians. It shows once half of it has been seen.
-TEST_ANGLE = 0.15
-#: A failed test is repeated only if the stamps' age has changed by this many seconds.
-RETEST_CHANGE = 0.2
-LATE = Hold("holding", f"poses arrive over {MAX_DELAY:g} s late, by their stamps")
+TEST_ANGLE = 0.2
+LATE = Hold(
+    "holding",
+    f"poses arrive over {MAX_DELAY:g} s late, by their stamps; check their source and its clock",
+)
 
 
 class PoseDelay:
     def __init__(self, settings: DriveSettings) -> None:
-        self._turn_rate = min(0.5, settings.max_turn_rate)
+        self._turn_rate = min(0.6, settings.max_turn_rate)
+        self._turn_acceleration = settings.max_turn_acceleration
         self.seconds = 0.0
         #: This robot's clock less the base's.
         self._skew = 0.0
+        #: The delay at which the test last failed. It is repeated only for another.
         self._tested = -math.inf
         self._test: tuple[float, float] | None = None
 
@@ -34,12 +42,19 @@ class PoseDelay:
     def is_late(self) -> bool:
         return self.seconds > MAX_DELAY
 
-    def measure(self, stamp_age: float | None) -> None:
-        """`stamp_age` is this robot's time less the stamp, or None for a pose without one."""
-        if stamp_age is not None and not 0 <= stamp_age - self._skew < WRONG_CLOCK:
-            # After a correction of either clock, the stamps may be plainly right again.
-            self._skew = 0.0 if 0 <= stamp_age < WRONG_CLOCK else stamp_age
-        self.seconds = 0.0 if stamp_age is None else stamp_age - self._skew
+    def measure(self, stamp_age: float | None, elapsed: float) -> None:
+        """`stamp_age` is this robot's time less the stamp, and `elapsed` since the last pose."""
+        if stamp_age is None:
+            self.seconds = 0.0
+            return
+        if abs(self._skew) > JITTER and not self.is_late:
+            self._skew += MAX_DRIFT * min(elapsed, 1.0)
+        if not -JITTER < stamp_age - self._skew < WRONG_CLOCK:
+            # One of the clocks has been set, so what was known of their difference is void.
+            self._skew = 0.0 if stamp_age < WRONG_CLOCK else stamp_age
+        # No pose comes before it was taken.
+        self._skew = min(self._skew, stamp_age)
+        self.seconds = stamp_age - self._skew
 
     def test_again(self) -> None:
         self._tested = -math.inf
@@ -52,15 +67,17 @@ class PoseDelay:
         if self._test is None:
             # Until then, an earlier command may still be showing.
             is_quiet = idle_for > self.seconds + MAX_DELAY
-            if not is_quiet or abs(self.seconds - self._tested) < RETEST_CHANGE:
+            if not is_quiet or abs(self.seconds - self._tested) < JITTER:
                 return STOP
             self._test = now, yaw
-        began, first_yaw = self._test
-        duration = TEST_ANGLE / self._turn_rate
-        if now - began > duration / 2 + MAX_DELAY:
+        elapsed, turned = now - self._test[0], wrapped(yaw - self._test[1])
+        turning = TEST_ANGLE / self._turn_rate
+        speeding_up = self._turn_rate / self._turn_acceleration
+        if elapsed > (turning + speeding_up) / 2 + MAX_DELAY:
             self._test, self._tested = None, self.seconds
-        elif abs(wrapped(yaw - first_yaw)) > TEST_ANGLE / 2:
+        elif turned > TEST_ANGLE / 2:
             self._test, self._skew, self.seconds = None, self._skew + self.seconds, 0.0
-        elif now - began < duration:
-            return Twist(turn=self._turn_rate)
+        elif elapsed < turning + speeding_up / 2:
+            ramped = self._turn_acceleration * (elapsed + CONTROL_SECONDS)
+            return Twist(turn=min(ramped, self._turn_rate))
         return STOP
