@@ -100,6 +100,16 @@ def test_twins_stop_until_one_is_renamed():
     assert finishes(floor) and covers(floor, [1, 1 + 2j])
 
 
+def test_a_twin_that_is_shut_down_is_an_obstacle_until_it_is_forgotten():
+    floor = driving(0, 1, to=[[1, 0]], each=[{}, {"id": 0}], wait_for=0)
+    floor.machines[1].shut_down()
+    floor.run(10)
+    assert floor.machines[0].status.state == "blocked" and not floor.had_contact
+    floor.machines.pop()
+    floor.forget(0)
+    assert finishes(floor) and covers(floor, [1])
+
+
 def test_a_teammate_that_sends_no_heartbeats_holds_the_team():
     floor = floor_of(0, 2j, wait_for=0)
     send = floor.machines[1].send_frame

@@ -154,7 +154,8 @@ class MotionMonitor:
         elif abs(position - self._rest) > self._still:
             self._halt(None, now)
         else:
-            self._miss, self._yaw_miss, self._fastest = 0j, 0.0, 0.0
+            self._miss = 0j
+            self._yaw_miss = self._stuck_for = self._fastest = 0.0
             self._rest += 0.02 * (position - self._rest)
 
     @property

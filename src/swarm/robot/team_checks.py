@@ -23,7 +23,9 @@ class TeamChecks:
         """This robot before its node restarted, if that was somewhere else."""
         if not own.flags & heartbeat.PLACED:
             return None
-        return next((peer for peer in self._roster.silent() if _has_name_of(own, peer)), None)
+        # One with this id that it has heard itself is a twin.
+        reported = (peer for peer in self._roster.silent() if peer.last_heard == -math.inf)
+        return next((peer for peer in reported if _has_name_of(own, peer)), None)
 
     def displaced(self, own: Beat) -> Hold | None:
         if not self.earlier_self(own):

@@ -1,4 +1,4 @@
-"""A robot's health, once a second."""
+"""A robot's health, once a second and whenever its owner makes it due."""
 
 from collections.abc import Callable
 from typing import NamedTuple

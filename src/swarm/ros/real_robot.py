@@ -117,6 +117,7 @@ class RealRobot:
         self._publish(topics.status(self._settings.id), String(data=status.json()))
         if status.reason != self._logged.reason:
             self._logged, logger = status, self._node.get_logger()
+            self._diagnostics.due = 0.0
             text = f"{status.state}: {status.reason}" if status.reason else status.state
             # rclpy fixes the severity of each line that logs.
             if status.state == "fault":
