@@ -80,8 +80,6 @@ class Roster:
         self.view = 0
         #: A majority has heard a heartbeat that this robot sent at this time or later.
         self.confirmed = -math.inf
-        #: How many robots have a say, with this one.
-        self.voters = 1
         #: The ids that an operator has said are gone.
         self.forgotten: set[int] = set()
         self._forgetting: dict[int, float] = {}
@@ -229,8 +227,8 @@ class Roster:
             is_excused = peer.is_silent and self._may_be_out_of_range(peer, own, now)
             if not (is_excused or peer.has(heartbeat.FINAL)):
                 agreed.append(peer.agreed)
-        self.voters = len(agreed) + 1
-        needed = self.voters // 2
+        # With this robot's own, that many votes are more than half.
+        needed = (len(agreed) + 1) // 2
         self.confirmed = sorted(agreed)[-needed] - SILENT_SECONDS if needed else now
 
     def _next_echo(self) -> Echo:
@@ -266,8 +264,8 @@ def _is_restart_of(old: Peer, new: Peer, now: float) -> bool:
         return False
     apart = abs(new.beat.position - old.beat.position)
     if (new.beat.swarm, new.beat.sender) != (old.beat.swarm, old.beat.sender):
-        # It may have come back under a corrected name, but then it is in the same spot.
-        return old.has(heartbeat.PLACED) and apart < old.beat.radius
+        # It may have come back under a corrected name, but then it stands in the same spot.
+        return old.has(heartbeat.PLACED) and new.has(heartbeat.PARKED) and apart < old.beat.radius
     # Wheel odometry that restarted with the node would put it back where it first began.
     is_nearby = apart < old.beat.radius + old.body(now).doubt
     return is_nearby or not (new.has(heartbeat.BY_WHEELS) and old.has(heartbeat.PLACED))
