@@ -83,6 +83,10 @@ def test_the_status_comes_twice_a_second_and_gives_the_goal_in_the_map():
     floor.run(2)
     status = json.loads(sent[-1].json())
     assert len(sent) == 4 and (status["state"], status["goal"]) == ("driving", [100, 51])
+    floor.publish_landmarks([[101, 50]])
+    assert sent[-1].goal is None
+    floor.run(1, lambda: floor.robots[0].planner.goal and floor.robots[0].status.goal)
+    assert sent[-1].goal == 101 + 50j
 
 
 @pytest.mark.parametrize(

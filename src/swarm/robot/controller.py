@@ -6,6 +6,7 @@ import math
 from swarm.robot.avoidance import Body, Cell
 from swarm.robot.geometry import STOP, Pose, Twist, clip, heading, unit
 from swarm.robot.settings import LEAST_GAP, DriveSettings, least_spacing
+from swarm.robot.status import NEW_GOAL
 
 CONTROL_SECONDS = 0.05
 #: A robot stops this close to its goal, and starts again only once it is further than the second.
@@ -77,7 +78,7 @@ class Controller:
 
     def _watch_progress(self, goal: complex, distance: float, seconds: float) -> None:
         self._close_for = self._close_for + seconds if distance < DISPLACED else 0.0
-        is_new = abs(goal - self._goal) > 5 * DISPLACED
+        is_new = abs(goal - self._goal) > NEW_GOAL
         if self._resting or is_new or distance < self._nearest - DISPLACED:
             self._goal, self._nearest, self._stalled_for = goal, distance, 0.0
         else:

@@ -237,9 +237,8 @@ class Robot:
     def _report(self, hold: Hold, now: float) -> None:
         position = self.localisation.pose.position if self.localisation.is_placed else None
         silent = tuple(sorted({peer.beat.sender for peer in self.roster.missing(now)}))
-        has_changed = hold != self.status[: len(hold)]
-        self.status = Status(*hold, self.planner.goal, position, silent)
-        if has_changed or now >= self._next_status:
+        before, self.status = self.status, Status(*hold, self.planner.goal, position, silent)
+        if self.status.is_news_after(before) or now >= self._next_status:
             self._next_status = now + STATUS_SECONDS
             self._outputs.send_status(self.status)
 

@@ -9,6 +9,8 @@ State = Literal["starting", "driving", "arrived", "blocked", "holding", "paused"
 #: robots, once they have been taken away; publish the landmarks again; or restart a node with
 #: corrected settings.
 Remedy = Literal["resume", "forget", "landmarks", "restart"]
+#: A formation's points shift a little with every tick. A goal that moves this far is another one.
+NEW_GOAL = 0.11
 FORGET_ADVICE = "if a robot has been taken away, publish its id on swarm/forget"
 
 
@@ -34,6 +36,13 @@ class Status(NamedTuple):
     position: complex | None = None
     #: The ids of the robots that it no longer hears.
     silent: tuple[int, ...] = ()
+
+    def is_news_after(self, before: "Status") -> bool:
+        if self.goal is None or before.goal is None:
+            has_new_goal = self.goal != before.goal
+        else:
+            has_new_goal = abs(self.goal - before.goal) > NEW_GOAL
+        return has_new_goal or (self.state, self.reason) != (before.state, before.reason)
 
     def json(self) -> str:
         points = {
