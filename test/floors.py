@@ -8,8 +8,6 @@ from swarm.robot.geometry import STOP, Pose
 from swarm.robot.settings import RealRobotSettings
 from swarm.robot.startup_gate import QUIET_SECONDS
 
-LINE_ENDS = [[0, 0], [1.8, 0]]
-
 
 def floor_of(*starts, each=(), **settings):
     """A start is x + iy, or that and a yaw. `each` has settings of the first robots' own."""

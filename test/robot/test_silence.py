@@ -5,7 +5,6 @@ import math
 
 import pytest
 from floors import (
-    LINE_ENDS,
     at_rest,
     covers,
     cut,
@@ -231,11 +230,14 @@ def test_with_a_short_radio_a_robot_that_dies_nearby_is_still_avoided():
     assert finishes(floor, floor.machines[::2]) and covers(floor, [1]) and not floor.had_contact
 
 
-def test_with_a_short_radio_a_line_at_rest_outlasts_a_broken_chain():
-    floor = floor_of(*(0.9 * k for k in range(5)), task="line", radio_range=1.5)
-    floor.radio_range = 1.5
+@pytest.mark.parametrize("setting", ["radio_range", "radius"])
+def test_with_a_short_radio_a_line_at_rest_outlasts_a_broken_chain(setting):
+    floor = floor_of(*(0.9 * k for k in range(5)), task="line", **{setting: 1.5})
+    floor.radio_range = floor.machines[0].settings.radio_range
     floor.start()
-    floor.publish_landmarks([LINE_ENDS[0], [3.6, 0]])
+    floor.publish_landmarks([[0, 0], [3.6, 0]])
     assert finishes(floor)
-    floor.machines[2].kill()
+    floor.machines.pop(2).kill()
     assert furthest_moved(floor, 20) == 0
+    floor.forget(2)
+    assert finishes(floor) and covers(floor, [0, 1.2, 2.4, 3.6])

@@ -5,7 +5,7 @@ import heapq
 import itertools
 import math
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import Any
 
@@ -138,9 +138,9 @@ class Floor:
     def at(self, time: float, event: Callable[[], object]) -> None:
         heapq.heappush(self._events, (max(time, self.now), next(self._order), event))
 
-    def start(self, machines: Sequence[Machine] | None = None) -> None:
+    def start(self) -> None:
         """Start the nodes at slightly different times, as they share no clock."""
-        for machine in self.machines if machines is None else machines:
+        for machine in self.machines:
             self.at(self.now + self.chance.uniform(0, 0.1), machine.start)
 
     def publish_landmarks(self, landmarks: ArrayLike) -> None:

@@ -1,15 +1,18 @@
 """The places that are kept for teammates which send no messages: silent, paused or faulty ones."""
 
 import math
+from collections import Counter
 
 from swarm.protocol.receipt import Point, Standing
 from swarm.robot.avoidance import Body
-from swarm.robot.roster import FORGET_SECONDS, Peer
+from swarm.robot.roster import Peer
 from swarm.robot.settings import RealRobotSettings, least_spacing
 from swarm.robot.site import Site
 
 #: A teammate whose latest row is older than this many ticks has stopped taking part.
 FRESH_TICKS = 5
+#: Rows about a forgotten robot go round for a while, and are ignored for this many ticks.
+LINGERING_TICKS = 60
 
 
 class Places:
@@ -17,11 +20,11 @@ class Places:
         self._settings = settings
         #: With a short radio, where each teammate last was, though it may be out of range by now.
         self._remembered: dict[int, complex] = {}
-        self._forgotten_at: dict[int, float] = {}
+        self._forgotten: Counter[int] = Counter()
 
-    def forget(self, robot: int, now: float) -> None:
+    def forget(self, robot: int) -> None:
         self._remembered.pop(robot, None)
-        self._forgotten_at[robot] = now
+        self._forgotten[robot] = LINGERING_TICKS
 
     def standing(
         self, site: Site, own: Body, teammates: list[Peer], rows: dict[int, Point], now: float
@@ -33,10 +36,16 @@ class Places:
             for peer in teammates
             if peer.is_silent or abs(peer.beat.position - own.position) <= settings.radius
         }
-        if settings.radio_range < math.inf and site.targets_depend_on_team:
+        if min(settings.radio_range, settings.radius) < math.inf and site.targets_depend_on_team:
             relayed = {robot: site.point_in_map(point) for robot, point in rows.items()}
-            self._remember(relayed | {robot: body.position for robot, body in bodies.items()}, now)
-            bodies = {robot: Body(where, own.radius) for robot, where in self._remembered.items()}
+            self._remember(relayed | {robot: body.position for robot, body in bodies.items()})
+            # Unless the radio itself is short, the roster knows who is still there.
+            known = {peer.beat.sender for peer in teammates}
+            bodies = {
+                robot: Body(position, own.radius)
+                for robot, position in self._remembered.items()
+                if robot in known or settings.radio_range < math.inf
+            }
         absent = {k: bodies[k] for k in sorted(bodies) if k not in rows and k != settings.id}
         if site.targets_depend_on_team:
             return [(robot, *site.point_in_policy(body.position)) for robot, body in absent.items()]
@@ -49,8 +58,6 @@ class Places:
                 blocked.setdefault(landmark, robot)
         return [(robot, *site.point_in_policy(landmark)) for landmark, robot in blocked.items()]
 
-    def _remember(self, positions: dict[int, complex], now: float) -> None:
-        for robot, position in positions.items():
-            # News of a robot lingers a little after it has gone.
-            if now - self._forgotten_at.get(robot, -math.inf) > 2 * FORGET_SECONDS:
-                self._remembered[robot] = position
+    def _remember(self, positions: dict[int, complex]) -> None:
+        self._forgotten -= Counter(self._forgotten.keys())
+        self._remembered |= {k: where for k, where in positions.items() if k not in self._forgotten}

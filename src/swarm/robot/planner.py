@@ -16,7 +16,8 @@ from swarm.robot.places import FRESH_TICKS, Places
 from swarm.robot.ports import Clock, Outputs
 from swarm.robot.roster import Peer
 from swarm.robot.settings import RealRobotSettings
-from swarm.robot.site import Shadow, Site, Unsuitable
+from swarm.robot.shadow import Shadow
+from swarm.robot.site import Site, Unsuitable
 from swarm.robot.status import Hold
 from swarm.world.arrays import Array
 from swarm.world.tasks import find_task

@@ -144,7 +144,7 @@ class Robot:
         if robot == self.settings.id:
             self._switches.is_taken_away = True
         else:
-            self.planner.places.forget(robot, now)
+            self.planner.places.forget(robot)
         self.roster.forget(robot, now)
 
     def say_goodbye(self) -> None:

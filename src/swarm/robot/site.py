@@ -10,7 +10,7 @@ from swarm.protocol.frame import MAX_POSITION
 from swarm.protocol.receipt import Point, Scene
 from swarm.robot.settings import DriveSettings, least_spacing
 from swarm.world.arrays import UNASSIGNED, Array, distances
-from swarm.world.dynamics import DIRECTIONS, Dynamics
+from swarm.world.dynamics import Dynamics
 from swarm.world.expert import CLEARANCE, goals_of
 from swarm.world.settings import MAX_COORDINATE, MAX_LANDMARKS
 from swarm.world.tasks import Formation, Line, Task
@@ -118,27 +118,3 @@ class Site:
             )
         if max(map(abs, self.point_in_policy(position))) > MAX_COORDINATE:
             raise Unsuitable("the landmarks are too far from this robot to be in the same map")
-
-
-class Shadow:
-    """For a policy that gives actions but no goal: a point that obeys them, for the base to follow.
-
-    The point dithers as a simulated robot does. Its running mean does not.
-    """
-
-    SMOOTHING = 0.05
-    #: The mean is held until it has moved this far, so that the base can come to rest.
-    DEADBAND = 0.04
-
-    def __init__(self, position: Array) -> None:
-        self.position, self.velocity = position, np.zeros(2)
-        self._mean = self._held = position
-
-    def follow(self, action: int) -> Array:
-        self.position, self.velocity = Dynamics().step(
-            self.position, self.velocity, DIRECTIONS[action]
-        )
-        self._mean = self._mean + self.SMOOTHING * (self.position - self._mean)
-        if np.linalg.norm(self._mean - self._held) > self.DEADBAND:
-            self._held = self._mean
-        return self._held
