@@ -17,7 +17,7 @@ from swarm.bags.recording import Recording
 from swarm.floor.base import Base
 from swarm.floor.pose_source import PoseSource
 from swarm.robot.geometry import STOP, Pose, Twist
-from swarm.robot.settings import DriveSettings
+from swarm.robot.settings import DriveSettings, RealRobotSettings
 from swarm.ros.team_file import KEPT_SECONDS, TeamFile
 
 OK, WARN, ERROR = range(3)
@@ -193,10 +193,15 @@ def test_a_dead_teammate_keeps_its_place_until_it_is_forgotten(probe, tmp_path):
 
 def test_a_robot_remembers_its_teammates_for_a_while(tmp_path, monkeypatch):
     monkeypatch.setenv("ROS_HOME", str(tmp_path))
-    note = TeamFile("/lab", "swarm", 0)
+
+    def note_of(**settings):
+        return TeamFile("/lab", RealRobotSettings(**{"id": 0, **settings}))
+
+    note = note_of()
     note.keep({1, 2}, 0)
-    assert TeamFile("/lab", "swarm", 0).read() == {1, 2}
-    assert not TeamFile("/lab", "other", 0).read() and not TeamFile("/lab", "swarm", 1).read()
+    note_of(id=2, wait_for=2).keep({0, 1}, 0)
+    assert note_of().read() == {1, 2}
+    assert not note_of(swarm="other").read() and not note_of(id=1).read()
     (path,) = (tmp_path / "swarm").iterdir()
     os.utime(path, (0, time.time() - KEPT_SECONDS - 1))
     assert not note.read()

@@ -43,7 +43,7 @@ class RealRobot:
         self._settings = settings = check(RealRobotSettings, given)
         node.show_settings(settings)
         policy = catalogue.load_for_acting(settings.policy, settings.task)
-        self._team_file = TeamFile(node.get_namespace(), settings.swarm, settings.id)
+        self._team_file = TeamFile(node.get_namespace(), settings)
         self._robot = robot = Robot(settings, policy, self, self, self._team_file.read())
         self._diagnostics = Diagnostics(node, settings.id, robot.inbox, self._health)
         self._markers = Markers(node, topics.robot_name(settings.id))

@@ -9,18 +9,22 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from swarm.robot.settings import RealRobotSettings
+
 #: The note of a node that has been down for longer is about another day's team.
 KEPT_SECONDS = 600.0
 REFRESH_SECONDS = 60.0
 
 
 class TeamFile:
-    """A robot whose disk is full or read-only does without it."""
+    """A robot with `wait_for` needs none, and one whose disk is full or read-only does without."""
 
-    def __init__(self, namespace: str, swarm: str, robot: int) -> None:
-        team = json.dumps([os.environ.get("ROS_DOMAIN_ID") or "0", namespace, swarm])
+    def __init__(self, namespace: str, settings: RealRobotSettings) -> None:
+        domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+        team = zlib.crc32(json.dumps([domain, namespace, settings.swarm, settings.task]).encode())
         home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
-        self._path = home / "swarm" / f"team_{zlib.crc32(team.encode()):08x}_robot_{robot}.json"
+        self._path = home / "swarm" / f"team_{team:08x}_robot_{settings.id}.json"
+        self._is_needed = settings.wait_for is None
         self._written: set[int] = set()
         self._due = 0.0
 
@@ -31,7 +35,7 @@ class TeamFile:
         return set()
 
     def keep(self, teammates: set[int], now: float) -> None:
-        if teammates == self._written and now < self._due:
+        if not self._is_needed or (teammates == self._written and now < self._due):
             return
         self._written, self._due = teammates, now + REFRESH_SECONDS
         with suppress(OSError):
