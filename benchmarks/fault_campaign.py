@@ -113,13 +113,17 @@ class Episode:
         """Do what the statuses ask, and nothing else."""
         floor = self.floor
         for machine in [machine for machine in floor.machines if machine.robot]:
-            remedy, own = machine.status.remedy, machine.status.state == "fault"
-            if remedy == "resume":
+            remedy, origin = machine.status.remedy, machine.poses.origin
+            doubts_origin = remedy == "restart" and machine.status.state == "fault" and origin
+            # Such a status also offers to resume, for an odom_origin that is right as it is.
+            if remedy == "resume" or (
+                doubts_origin and machine.settings.odom_origin == origin_of(origin)
+            ):
                 machine.robot.on_pause(False)
             elif remedy == "landmarks":
                 floor.publish_landmarks(floor.landmarks)
-            elif remedy == "restart" and own and machine.poses.origin:
-                machine.start(odom_origin=origin_of(machine.poses.origin))
+            elif doubts_origin:
+                machine.start(odom_origin=origin_of(origin))
             elif remedy == "restart":
                 for odd in [m for m in self.team if m.settings.policy != self.settings.policy]:
                     odd.start(policy=self.settings.policy)

@@ -9,7 +9,7 @@ from swarm.protocol.frame import BadFrame
 from swarm.protocol.heartbeat import HEADER_BYTES, MAGIC, MAX_REPORTS, Beat, Echo, Heartbeat
 from swarm.protocol.inbox import MAX_PEERS
 
-BEAT = Beat(1, 3, 7, 9, 1e6 + 0.125, 1, 2, 3, 4, 584_000.123, -0.5, 0.25, 0.0, 0.5, 0.125)
+BEAT = Beat(1, 3, 7, 9, 1e6 + 0.125, 1, 2, 3, 4, 584_000.123, -0.5, -3.0, 0.25, 0.0, 0.5, 0.125)
 FULL = Heartbeat(BEAT, Echo(5, -12.5), [BEAT._replace(boot=8 + k) for k in range(MAX_REPORTS)])
 
 

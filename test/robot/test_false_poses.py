@@ -168,11 +168,26 @@ def test_a_robot_that_reboots_away_from_its_odom_origin_is_told_so_by_the_others
     floor.run(5)
     machine.poses.restart()
     machine.start()
-    assert furthest_moved(floor, 10) == 0 and "far from where" in machine.status.reason
+    assert furthest_moved(floor, 10) == 0 and "does not match where" in machine.status.reason
     # The operator puts it back on its origin, and says so.
     machine.base.pose = machine.poses.origin = Pose()
     machine.robot.on_pause(False)
     assert finishes(floor) and covers(floor, [2, 2 + 1j, 2 + 2j])
+
+
+@pytest.mark.parametrize("restarts", [True, False])
+@pytest.mark.parametrize("after", [0.7, 2, 30])
+def test_so_is_one_that_has_turned_but_not_one_whose_odometry_went_on(after, restarts):
+    floor = started(on_wheels(0, 1j, 2j), [[-0.1, 0], [0, 1], [0, 2]])
+    floor.run(after)
+    machine = floor.machines[0]
+    machine.kill()
+    floor.run(3)
+    if restarts:
+        machine.poses.restart()
+    machine.start()
+    floor.run(12)
+    assert machine.status.state == ("fault" if restarts else "arrived")
 
 
 @pytest.mark.parametrize("skew", [0, MONTHS])

@@ -23,16 +23,16 @@ PARKED = 2
 PAUSED = 4
 #: Its node is shutting down, and this is its last heartbeat.
 FINAL = 8
-#: It has a `radio_range`, so it does not expect to hear everyone.
-SHORT_RADIO = 16
 #: Its pose is from wheel odometry, which cannot tell that it was carried.
-BY_WHEELS = 32
+BY_WHEELS = 16
+#: That odometry reads zero, as it does after its driver restarts.
+AT_ORIGIN = 32
 #: It runs its policy, and so speaks for itself in the assignment of targets.
 PLANNING = 64
 #: In a report only: this robot was taken away, or has started again.
 FORGOTTEN = 128
 
-_HEADER = struct.Struct("<2sB BHIIdIIIIddeeee")
+_HEADER = struct.Struct("<2sB BHIIdIIIIddeeeee")
 _ECHO = struct.Struct("<Id")
 HEADER_BYTES = _HEADER.size
 #: Lengths and speeds are half-precision floats, which end a little above this.
@@ -50,9 +50,10 @@ class Beat(NamedTuple):
     swarm: int  # a checksum of the swarm's name
     model: int  # as in a frame of messages
     site: int  # a checksum of the landmarks; 0 without any
-    view: int  # a checksum of whom it hears, and of where it thinks the others stand
+    view: int  # a checksum of whom it hears, and of where the others stand; 0 on a short radio
     x: float
     y: float
+    yaw: float
     radius: float
     doubt: float  # how far from x, y its body may really be
     max_speed: float
@@ -107,6 +108,6 @@ def _beat(data: bytes, start: int) -> Beat:
     beat = Beat(*fields)
     sizes_are_sound = all(0 <= size < math.inf for size in fields[-4:])
     is_on_earth = math.hypot(beat.x, beat.y) <= MAX_POSITION
-    if not (sizes_are_sound and is_on_earth and math.isfinite(beat.sent)):
+    if not (sizes_are_sound and is_on_earth and math.isfinite(beat.sent + beat.yaw)):
         raise BadFrame("not finite")
     return beat

@@ -8,6 +8,7 @@ from swarm.protocol.agent import Agent
 from swarm.protocol.frame import COUNTER_PERIOD
 from swarm.protocol.heartbeat import Beat
 from swarm.robot.controller import CONTROL_SECONDS
+from swarm.robot.geometry import wrapped
 from swarm.robot.localisation import Localisation
 from swarm.robot.roster import Roster
 from swarm.robot.settings import RealRobotSettings
@@ -55,10 +56,10 @@ class Beacon:
         flags = (
             heartbeat.PLACED * is_placed
             | heartbeat.BY_WHEELS * localisation.is_by_wheels
+            | heartbeat.AT_ORIGIN * localisation.is_at_origin
             | heartbeat.PARKED * (self._unparked_at is None)
             | heartbeat.PAUSED * is_paused
             | heartbeat.PLANNING * is_planning
-            | heartbeat.SHORT_RADIO * self._roster.has_short_radio
         )
         return Beat(
             flags=flags,
@@ -72,6 +73,7 @@ class Beacon:
             view=self._roster.view,
             x=position.real,
             y=position.imag,
+            yaw=wrapped(localisation.pose.yaw),
             radius=settings.robot_radius,
             doubt=min(localisation.doubt, heartbeat.MAX_LENGTH),
             max_speed=settings.max_speed,

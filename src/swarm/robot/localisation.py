@@ -12,6 +12,8 @@ from swarm.robot.settings import RealRobotSettings
 from swarm.robot.status import Hold
 
 MAX_SPEED_READ = 1000.0
+#: Metres and radians that odometry may creep while the robot stands.
+NEAR_ZERO = 0.02
 
 
 class Odometry(NamedTuple):
@@ -53,6 +55,11 @@ class Localisation:
             return False
         frame = self._reading.frame
         return frame != (self.map_frame or "map") or _is_private(frame)
+
+    @property
+    def is_at_origin(self) -> bool:
+        position, yaw = self._reading.pose if self._reading else Pose()
+        return self.is_by_wheels and max(abs(position), abs(wrapped(yaw))) < NEAR_ZERO
 
     @property
     def is_placed(self) -> bool:

@@ -16,6 +16,7 @@ from swarm.protocol.frame import BadFrame, frames_missed
 from swarm.protocol.heartbeat import Beat, Echo, Heartbeat
 from swarm.protocol.inbox import MAX_PEERS
 from swarm.robot.avoidance import Body
+from swarm.robot.geometry import wrapped
 from swarm.robot.settings import RealRobotSettings
 
 #: A robot is silent once its latest heartbeat is older than this, in seconds.
@@ -26,6 +27,9 @@ LEASE_SECONDS = 1.0
 USUAL_ROUND_TRIP = 0.1
 #: A robot may be forgotten this long before it falls silent, as when both are done in one go.
 FORGET_SECONDS = 3.0
+#: A restarted robot is where it was if it is within these, in metres and radians. One that was
+#: moving may also have turned, by this many radians for each metre that it may have driven.
+SAME_SPOT, SAME_YAW, YAW_PER_DOUBT = 0.03, 0.05, 4.0
 
 
 @dataclass
@@ -142,7 +146,9 @@ class Roster:
                 self.drop(peer)
         if silent := self.silent():
             self._drop_those_gone(silent, Peer(own, first_heard=started), now)
-        self.view = (self.boot + sum(peer.checksum for peer in self.peers.values())) % 2**32
+        # With a short radio, neighbours hear different robots, so their views cannot be alike.
+        if not self.has_short_radio:
+            self.view = (self.boot + sum(peer.checksum for peer in self.peers.values())) % 2**32
         self._count_votes(own, now)
 
     def silent(self) -> list[Peer]:
@@ -217,12 +223,7 @@ class Roster:
     def _count_votes(self, own: Beat, now: float) -> None:
         agreed = []
         for peer in self.peers.values():
-            # With a short radio, neighbours hear different robots, so their views cannot be alike.
-            if (
-                self.has_short_radio
-                or peer.has(heartbeat.SHORT_RADIO)
-                or peer.beat.view == self.view
-            ):
+            if self.has_short_radio or peer.beat.view in (0, self.view):
                 peer.agreed = max(peer.agreed, peer.sent)
             is_excused = peer.is_silent and self._may_be_out_of_range(peer, own, now)
             if not (is_excused or peer.has(heartbeat.FINAL)):
@@ -266,6 +267,10 @@ def _is_restart_of(old: Peer, new: Peer, now: float) -> bool:
     if (new.beat.swarm, new.beat.sender) != (old.beat.swarm, old.beat.sender):
         # It may have come back under a corrected name, but then it stands in the same spot.
         return old.has(heartbeat.PLACED) and new.has(heartbeat.PARKED) and apart < old.beat.radius
-    # Wheel odometry that restarted with the node would put it back where it first began.
-    is_nearby = apart < old.beat.radius + old.body(now).doubt
-    return is_nearby or not (new.has(heartbeat.BY_WHEELS) and old.has(heartbeat.PLACED))
+    if not (new.has(heartbeat.BY_WHEELS) and old.has(heartbeat.PLACED)):
+        return True
+    # Wheel odometry that restarted with the node would put it back as it first began.
+    if new.has(heartbeat.AT_ORIGIN) and not old.has(heartbeat.PARKED):
+        return False
+    turned, doubt = abs(wrapped(new.beat.yaw - old.beat.yaw)), old.body(now).doubt
+    return apart < SAME_SPOT + doubt and turned < SAME_YAW + YAW_PER_DOUBT * doubt

@@ -32,7 +32,7 @@ class TeamChecks:
             return None
         return Hold(
             "fault",
-            "odometry puts this robot far from where the others last heard of it; resume it if it "
+            "odometry does not match where the others last heard of this robot; resume it if it "
             "was moved here, or else restart it with a new odom_origin",
             "restart",
         )
