@@ -115,10 +115,9 @@ class Episode:
         for machine in [machine for machine in floor.machines if machine.robot]:
             remedy, origin = machine.status.remedy, machine.poses.origin
             doubts_origin = remedy == "restart" and machine.status.state == "fault" and origin
-            # Such a status also offers to resume, for an odom_origin that is right as it is.
-            if remedy == "resume" or (
-                doubts_origin and machine.settings.odom_origin == origin_of(origin)
-            ):
+            # Such a status may also offer to resume, which will do if odom_origin is right.
+            is_right = doubts_origin and machine.settings.odom_origin == origin_of(origin)
+            if remedy == "resume" or (is_right and "resume" in machine.status.reason):
                 machine.robot.on_pause(False)
             elif remedy == "landmarks":
                 floor.publish_landmarks(floor.landmarks)

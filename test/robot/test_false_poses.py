@@ -142,6 +142,37 @@ def test_resumed_after_that_it_goes_on_from_where_it_was():
     assert finishes(floor) and covers(floor, [3 + 1j], tolerance=0.05)
 
 
+@pytest.mark.parametrize("fault", ["frozen", "yaw off by pi"])
+@pytest.mark.parametrize("after", [0.8, 4])
+@pytest.mark.parametrize("seconds", [0.25, 5])
+def test_wheel_odometry_that_comes_back_is_believed_again(fault, after, seconds):
+    floor = started(on_wheels(0), [[-1, 2]])
+    floor.run(after)
+    mend = break_it(floor.machines[0], fault)
+    floor.run(seconds)
+    mend()
+    floor.run(3)
+    floor.robots[0].on_pause(False)
+    assert finishes(floor) and covers(floor, [-1 + 2j])
+
+
+@pytest.mark.parametrize("cause", ["is_frozen", "is_silent", "error"])
+def test_a_robot_that_cannot_know_where_it_was_is_not_resumed(cause):
+    floor = started(on_wheels(0), [[-1, 2]])
+    floor.run(1.2)
+    poses = floor.machines[0].poses
+    if cause == "error":
+        poses.error = Pose(1, 0)
+    else:
+        setattr(poses, cause, True)
+        floor.run(3)
+        poses.restart()
+        setattr(poses, cause, False)
+    floor.run(3)
+    floor.robots[0].on_pause(False)
+    assert furthest_moved(floor, 3) == 0 and "resume" not in floor.machines[0].status.reason
+
+
 def test_a_jump_to_zero_is_not_believed_even_in_the_map_frame():
     floor = driving(1, to=[[3, 0]], seconds=4)
     machine = floor.machines[0]

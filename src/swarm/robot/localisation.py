@@ -6,7 +6,7 @@ from typing import NamedTuple
 from swarm.protocol.frame import MAX_POSITION
 from swarm.robot.dead_reckoning import RESPONSE_SECONDS, DeadReckoning, Reckoned
 from swarm.robot.geometry import Pose, Twist, heading, wrapped
-from swarm.robot.motion_monitor import JUMP, MotionMonitor
+from swarm.robot.motion_monitor import JUMP, YAW_LIMIT, MotionMonitor
 from swarm.robot.pose_delay import JITTER, PoseDelay
 from swarm.robot.settings import RealRobotSettings
 from swarm.robot.status import Hold
@@ -41,7 +41,10 @@ class Localisation:
         self._reckoned, self._received, self._is_finite = Reckoned(), -math.inf, True
         #: Added to the readings since the odometry restarted, so that the pose goes on unbroken.
         self._splice = Pose()
+        #: Until an operator has seen to it: how far off the splice may be, and whether it is close
+        #: enough to drive on by.
         self._splice_doubt: float | None = None
+        self._splice_is_sound = True
         self.pose, self.velocity, self.doubt = Pose(), 0j, 0.0
 
     @property
@@ -93,11 +96,12 @@ class Localisation:
         self.delay.measure(stamp_age if reading.stamp else None, now - self._received)
         reckoned, monitor = self.reckoning.at(now - self.delay.seconds), self._monitor
         is_same_frame = before is not None and before.frame == reading.frame
+        had_gap = now - self._received > self._settings.odom_timeout
         self._reading, self._received = reading, now
         if not is_same_frame:
             self._splice = Pose()
         elif before and before.pose != reading.pose:
-            self._splice_if_broken(reading.pose, reckoned)
+            self._splice_if_broken(reading.pose, reckoned, had_gap)
         pose = self._splice.then(reading.pose)
         is_same_clock = abs(self.delay.seconds - delay_before) < JITTER
         is_timely = is_same_clock and not self.delay.is_late
@@ -123,16 +127,14 @@ class Localisation:
     def clear_fault(self) -> None:
         self._monitor.clear()
         self.delay.test_again()
-        self._splice_doubt = None
+        if self._splice_is_sound:
+            self._splice_doubt = None
 
     def fault(self) -> Hold | None:
         if self._splice_doubt is not None:
-            return Hold(
-                "fault",
-                "odometry jumped, as when its driver restarts; restart this node with a new "
-                "odom_origin, or resume it to go on from where it last was",
-                "restart",
-            )
+            reason = "odometry jumped, or restarted; restart this node with a new odom_origin"
+            offer = ", or resume it to go on from where it last was" * self._splice_is_sound
+            return Hold("fault", reason + offer, "restart")
         if self._monitor.fault:
             advice = "check its motors and the source and yaw of its pose, then resume it"
             return Hold("fault", f"{self._monitor.fault}; {advice}", "resume")
@@ -155,20 +157,29 @@ class Localisation:
             return Hold("holding", "its motion does not match its commands; waiting to be still")
         return None
 
-    def _splice_if_broken(self, raw: Pose, reckoned: Reckoned) -> None:
+    def _splice_if_broken(self, raw: Pose, reckoned: Reckoned, had_gap: bool) -> None:
         """A localiser may jump, but wheel odometry never does, and nothing jumps to zero."""
         monitor = self._monitor
         expected, (driven, turned) = monitor.expected(reckoned), monitor.steps(reckoned)
         has_restarted = _has_restarted(self._splice, raw, expected, driven, turned, monitor.noise)
-        has_jumped = monitor.is_jump(self._splice.then(raw), reckoned)
-        if not has_restarted and (self.is_driven_by_others or not has_jumped):
-            return
-        was_a_glitch = self._splice != Pose() and not monitor.is_jump(raw, reckoned)
-        if was_a_glitch or not (has_restarted or self.is_by_wheels):
-            self._splice = Pose()
-        else:
-            self._splice = expected.then(raw.inverse())
-            self._splice_doubt = (self._splice_doubt or JUMP) + driven
+        pose = self._splice.then(raw)
+        if not has_restarted:
+            if self.is_driven_by_others or not monitor.is_jump(pose, reckoned):
+                return
+            reach = self.doubt + 2 * self._settings.stopping_distance
+            miss = raw.seen_from(expected)
+            is_back = abs(miss.position) < reach and abs(wrapped(miss.yaw)) < YAW_LIMIT
+            if not self.is_by_wheels or (self._splice != Pose() and is_back):
+                self._splice, self._splice_is_sound = Pose(), True
+                return
+            if monitor.is_suspect and abs(pose.position - expected.position) < reach:
+                # Readings that were stuck have caught up.
+                return
+        # The way from the last true pose must be known, and a turn that nobody saw is not.
+        is_known = not monitor.is_suspect and not (had_gap and turned > NEAR_ZERO)
+        self._splice_is_sound &= has_restarted and is_known
+        self._splice = expected.then(raw.inverse())
+        self._splice_doubt = (self._splice_doubt or JUMP) + driven + monitor.doubt
 
 
 def _is_private(frame: str) -> bool:

@@ -67,11 +67,17 @@ class MotionMonitor:
         #: How far the pose is from where the commands led, and where it came to rest.
         self._miss = self._rest = 0j
         self._yaw_miss = self._stuck_for = 0.0
+        self._is_stuck = False
 
     @property
     def is_waiting(self) -> bool:
         """Whether the robot must stand until its pose is still."""
         return self._stop is not None and not self.fault
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether the last pose may have been false."""
+        return bool(self._stop and self._stop.symptom) or self._is_stuck
 
     @property
     def doubt(self) -> float:
@@ -118,6 +124,7 @@ class MotionMonitor:
         surprise, yaw_surprise = pose.position - expected.position, wrapped(pose.yaw - expected.yaw)
         driven, turned = self.steps(reckoned)
         self._stuck_for = self._stuck_for + driven if pose == self._pose else 0.0
+        self._is_stuck = pose == self._pose and (self._is_stuck or turned + driven > 0)
         way = unit(expected.position - self._pose.position)
         self._pose, self._reckoned = pose, reckoned
         self._follow_noise(surprise)
