@@ -17,6 +17,7 @@ from functools import partial
 from multiprocessing import Pool
 from typing import Any
 
+import numpy as np
 from common import SEED
 from offline_driving import ALARMS, let_them_meet, team_on_a_floor
 
@@ -62,6 +63,24 @@ class Episode:
         # Nobody can know where a robot is that is moved by hand while its pose or radio fails.
         if "carried" in self.faults:
             self.faults = [name for name in self.faults if name in SAFE_TO_CARRY_WITH]
+
+        if "stranger" in self.faults:
+            self.visitor = self._add_visitor()
+
+    def _add_visitor(self) -> Machine:
+        """A robot of another swarm, with a teammate's id.
+
+        It is on from the start. One that is first switched on in a total outage hears nobody and is
+        heard by nobody, so no robot could know of the other.
+        """
+        way = cmath.rect(1, self.chance.uniform(0, math.tau))
+        start = next(r * way for r in range(3, 9) if self.is_free(r * way, 0.6))
+        changes = {"swarm": "visitors", "task": "coverage", "wait_for": 0, "odom_origin": None}
+        settings = self.chance.choice(self.team).settings.model_copy(update=changes)
+        visitor = Machine(self.floor, settings, Pose(start))
+        visitor.misses_landmarks = True
+        self.floor.machines.append(visitor)
+        return visitor
 
     def _equip(self, machine: Machine, radius: float) -> None:
         chance, changes = self.chance, {"robot_radius": radius}
@@ -189,17 +208,10 @@ def other_model(episode: Episode, victim: Machine) -> Undo:
 
 
 def stranger(episode: Episode, victim: Machine) -> Undo:
-    """A robot of another swarm, with a teammate's id, crosses the floor and parks beyond it."""
-    floor, way = episode.floor, cmath.rect(1, episode.chance.uniform(0, math.tau))
-    if len(floor.machines) > len(episode.team):
-        return None
-    changes = {"swarm": "visitors", "task": "coverage", "wait_for": 0, "odom_origin": None}
-    start = next(r * way for r in range(3, 9) if episode.is_free(r * way, 0.6))
-    visitor = Machine(floor, victim.settings.model_copy(update=changes), Pose(start))
-    floor.machines.append(visitor)
-    visitor.start()
-    visitor.give_landmarks([[-4 * way.real, -4 * way.imag]])
-    visitor.misses_landmarks = True
+    """The visitor crosses the floor, and parks beyond it."""
+    visitor = episode.visitor
+    goal = -4 * unit(visitor.base.pose.position)
+    visitor.robot.on_landmarks("map", np.array([[goal.real, goal.imag]]))
 
 
 def no_pose_yet(episode: Episode, victim: Machine) -> Undo:
