@@ -5,7 +5,6 @@ import math
 import os
 import random
 import runpy
-import signal
 import time
 from contextlib import ExitStack
 
@@ -164,7 +163,7 @@ def test_one_robot_through_its_topics(probe, tmp_path):
     assert_bag_plays(tmp_path / "bag", tmp_path)
 
 
-def test_a_dead_teammate_keeps_its_place_until_it_is_forgotten(probe, tmp_path):
+def test_a_teammate_that_is_shut_down_keeps_its_place_until_it_is_forgotten(probe, tmp_path):
     from std_msgs.msg import UInt16
 
     benches = [Bench(probe, robot, 0.6 * robot + 0j) for robot in range(4)]
@@ -177,16 +176,19 @@ def test_a_dead_teammate_keeps_its_place_until_it_is_forgotten(probe, tmp_path):
         publish_landmarks(probe, [[0, 0], [1.8, 0]])
         probe.until(lambda: all(b.health and ord(b.health.level) == OK for b in benches))
         probe.until(lambda: all(b.status["state"] == "arrived" for b in benches))
-        os.killpg(runs[2].process.pid, signal.SIGKILL)
+        # Killed, it would leave shared-memory ports with a short health check for later tests.
+        runs[2].ctrl_c()
+        assert runs[2].finish() == 0, runs[2].output
         assert first.stands("arrived", "no word from robot 2") == WARN
-        # For longer than the dead robot's rows last.
+        # For longer than that robot's rows last.
         seen = len(second.commands)
         probe.until(lambda: len(second.commands) > seen + 80)
         assert second.base.pose.position == 0.6 and second.status["silent"] == [2]
         forget.publish(UInt16(data=2))
         probe.until(lambda: abs(second.base.pose.position - 0.9) < 0.03)
-        runs[1].ctrl_c()
-        assert runs[1].finish() == 0, runs[1].output
+        for run in (runs[0], runs[1], runs[3]):
+            run.ctrl_c()
+            assert run.finish() == 0, run.output
     assert any(tick.receipts[0].standing for tick in Recording(tmp_path / "1").ticks())
     assert_bag_plays(tmp_path / "1", tmp_path)
 
