@@ -72,12 +72,16 @@ def name_of(header: Header, data: bytes) -> FrameName:
     return header.sender, header.sequence, zlib.crc32(data)
 
 
+def is_later(sequence: int, before: int) -> bool:
+    """Sequence numbers wrap, so the later one is ahead by less than half of their range."""
+    return 0 < (sequence - before) % COUNTER_PERIOD < COUNTER_PERIOD // 2
+
+
 def frames_missed(sequence: int, before: int) -> int:
     """How many of a sender's frames lie between these two. It refuses one that is no news."""
-    ahead = (sequence - before) % COUNTER_PERIOD
-    if not 0 < ahead < COUNTER_PERIOD // 2:
-        raise BadFrame("out of order" if ahead else "repeated")
-    return ahead - 1
+    if not is_later(sequence, before):
+        raise BadFrame("repeated" if sequence == before else "out of order")
+    return (sequence - before) % COUNTER_PERIOD - 1
 
 
 def read_header(data: bytes) -> tuple[Header, tuple[int, int]]:

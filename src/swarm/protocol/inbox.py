@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from swarm.protocol.frame import BadFrame, Frame, Header, frames_missed
+from swarm.protocol.frame import BadFrame, Frame, Header, frames_missed, is_later
 
 #: The most (id, boot) pairs remembered. The one heard longest ago makes room.
 MAX_PEERS = 512
@@ -84,11 +84,8 @@ class Inbox:
         key = header.sender, header.boot
         peer = self.peers.get(key)
         if peer:
-            try:
+            if check_order or is_later(header.sequence, peer.header.sequence):
                 self.lost += frames_missed(header.sequence, peer.header.sequence)
-            except BadFrame:
-                if check_order:
-                    raise
             del self.peers[key]
         elif len(self.peers) >= MAX_PEERS:
             del self.peers[next(iter(self.peers))]

@@ -12,7 +12,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from swarm.protocol import heartbeat
-from swarm.protocol.frame import BadFrame, frames_missed
+from swarm.protocol.frame import frames_missed, is_later
 from swarm.protocol.heartbeat import Beat, Echo, Heartbeat
 from swarm.protocol.inbox import MAX_PEERS
 from swarm.robot.avoidance import Body
@@ -189,14 +189,14 @@ class Roster:
         if report.boot == self.boot or (peer and not peer.is_silent):
             return
         if report.flags & heartbeat.FORGOTTEN:
-            if peer and not _is_later(peer.beat, report):
+            if peer and not is_later(peer.beat.sequence, report.sequence):
                 self.forgotten |= {report.sender} - {self._settings.id}
                 self.drop(peer)
-        elif gone and not _is_later(report, gone):
+        elif gone and not is_later(report.sequence, gone.sequence):
             self._corrections[gone.boot] = gone._replace(flags=gone.flags | heartbeat.FORGOTTEN)
         elif not peer:
             self._admit(report)
-        elif _is_later(report, peer.beat):
+        elif is_later(report.sequence, peer.beat.sequence):
             peer.beat, peer.sent = report, -math.inf
 
     def _may_be_out_of_range(self, peer: Peer, own: Beat, now: float) -> bool:
@@ -249,14 +249,6 @@ class Roster:
         count = min(len(reports), heartbeat.MAX_REPORTS)
         self._reports_made += count
         return [reports[(self._reports_made + turn) % len(reports)] for turn in range(count)]
-
-
-def _is_later(beat: Beat, before: Beat) -> bool:
-    try:
-        frames_missed(beat.sequence, before.sequence)
-    except BadFrame:
-        return False
-    return True
 
 
 def _is_restart_of(old: Peer, new: Peer, now: float) -> bool:
