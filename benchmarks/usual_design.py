@@ -16,7 +16,8 @@ def robot(index: int, n: int, ticks: int, everyone: Any, seconds: Any) -> None:
     from rclpy.executors import SingleThreadedExecutor
     from std_msgs.msg import UInt8MultiArray
 
-    from swarm.ros.wire import bytes_message, kept
+    from swarm.ros.messages import bytes_message
+    from swarm.ros.qos import latched
 
     rclpy.init()
     node, executor = (
@@ -25,10 +26,13 @@ def robot(index: int, n: int, ticks: int, everyone: Any, seconds: Any) -> None:
     )
     executor.add_node(node)
     arrived: Counter[int] = Counter()
-    publisher = node.create_publisher(UInt8MultiArray, f"robot_{index}/frame", kept(10))
+    publisher = node.create_publisher(UInt8MultiArray, f"robot_{index}/frame", latched(10))
     for other in set(range(n)) - {index}:
         node.create_subscription(
-            UInt8MultiArray, f"robot_{other}/frame", lambda m: arrived.update(m.data[:1]), kept(10)
+            UInt8MultiArray,
+            f"robot_{other}/frame",
+            lambda m: arrived.update(m.data[:1]),
+            latched(10),
         )
     started = 0.0
     # The first tick waits out discovery, and is not timed.

@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from swarm.ros.launching import launch_description
+from swarm.ros.launching.description import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:

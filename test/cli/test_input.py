@@ -7,7 +7,7 @@ from PIL import Image
 
 from swarm.cli.main import COMMANDS, main
 from swarm.config import RunSettings, resolve
-from swarm.ros.plans import simulation
+from swarm.ros.launching.plans import simulation
 
 SCENARIO = "robots: [[-1.5, 0.00001], [0.3, 1.0]]\nlandmarks: [[1.0, 1.0], [-0.5, -1.2]]\n"
 

@@ -8,9 +8,9 @@ from hypothesis.extra.numpy import arrays
 
 from swarm.policies import catalogue, table
 from swarm.protocol.agent import Agent
-from swarm.protocol.air import Bundle, Links
 from swarm.protocol.frame import MAX_VALUE, BadFrame, Frame, Header, stack
 from swarm.protocol.inbox import MAX_PEERS, Inbox
+from swarm.protocol.radio_packets import Bundle, Links
 from swarm.protocol.receipt import Scene
 
 POLICY = catalogue.load_for_acting("relay", "coverage")

@@ -17,7 +17,7 @@ from swarm.floor.base import Base
 from swarm.floor.pose_source import PoseSource
 from swarm.robot.geometry import STOP, Pose, Twist
 from swarm.robot.settings import DriveSettings, RealRobotSettings
-from swarm.ros.team_file import KEPT_SECONDS, TeamFile
+from swarm.ros.robot.teammates_file import KEPT_SECONDS, TeammatesFile
 
 OK, WARN, ERROR = range(3)
 pytestmark = needs_ros
@@ -38,7 +38,7 @@ class Bench:
         from nav_msgs.msg import Odometry
         from std_msgs.msg import Bool, String
 
-        from swarm.ros import wire
+        from swarm.ros import qos
 
         self.probe, self._robot, node = probe, robot, probe.node
         self.base = Base(Pose(position), DriveSettings())
@@ -46,8 +46,8 @@ class Bench:
         self.commands = probe.collect(TwistStamped, f"robot_{robot}/cmd_vel")
         self._statuses = probe.collect(String, f"robot_{robot}/status")
         self._health = probe.collect(DiagnosticArray, "diagnostics")
-        self._odometry = node.create_publisher(Odometry, f"robot_{robot}/odom", wire.reliable(1))
-        self._pause = node.create_publisher(Bool, f"robot_{robot}/pause", wire.kept(1))
+        self._odometry = node.create_publisher(Odometry, f"robot_{robot}/odom", qos.reliable(1))
+        self._pause = node.create_publisher(Bool, f"robot_{robot}/pause", qos.latched(1))
         node.create_subscription(TwistStamped, f"robot_{robot}/cmd_vel", self._obey, 1)
         node.create_timer(0.03, self._step)
 
@@ -92,24 +92,26 @@ class Bench:
     def _step(self):
         from rclpy.time import Time
 
-        from swarm.ros import wire
+        from swarm.ros import messages
 
         now = time.monotonic()
         self.base.step(now - self._moved, now)
         self._moved = now
         if reading := self.poses.read(time.time()):
             (position, yaw), stamp = reading.pose, Time(seconds=reading.stamp).to_msg()
-            pose, blank = [position.real, position.imag, yaw], wire.blank_odometry("map", "r")
-            self._odometry.publish(wire.fill_odometry(blank, stamp, pose, [0.0] * 3))
+            pose, blank = [position.real, position.imag, yaw], messages.blank_odometry("map", "r")
+            self._odometry.publish(messages.fill_odometry(blank, stamp, pose, [0.0] * 3))
 
 
 def publish_landmarks(probe, points):
     from geometry_msgs.msg import PoseArray
 
-    from swarm.ros import wire
+    from swarm.ros import messages, qos
 
-    publisher = probe.node.create_publisher(PoseArray, "swarm/landmarks", wire.kept(1))
-    publisher.publish(wire.landmarks_message(np.array(points, float), "map", wire.stamp_of(0)))
+    publisher = probe.node.create_publisher(PoseArray, "swarm/landmarks", qos.latched(1))
+    publisher.publish(
+        messages.landmarks_message(np.array(points, float), "map", messages.stamp_of(0))
+    )
 
 
 def assert_bag_plays(bag, tmp_path):
@@ -121,12 +123,12 @@ def assert_bag_plays(bag, tmp_path):
 def test_one_robot_through_its_topics(probe, tmp_path):
     from std_msgs.msg import Bool, UInt8MultiArray
 
-    from swarm.ros import wire
+    from swarm.ros import messages, qos
 
     node, bench = probe.node, Bench(probe, 3)
-    estop = node.create_publisher(Bool, "swarm/estop", wire.kept(1))
-    frames = node.create_publisher(UInt8MultiArray, "swarm/frames", wire.reliable(1))
-    node.create_timer(0.1, lambda: frames.publish(wire.bytes_message(b"junk")))
+    estop = node.create_publisher(Bool, "swarm/estop", qos.latched(1))
+    frames = node.create_publisher(UInt8MultiArray, "swarm/frames", qos.reliable(1))
+    node.create_timer(0.1, lambda: frames.publish(messages.bytes_message(b"junk")))
     with bench.node("coverage", "--wait-for", 0, "--record", tmp_path / "bag") as run:
         assert bench.stands("starting", "no landmarks") == WARN
         publish_landmarks(probe, [[50, 0]])
@@ -197,7 +199,7 @@ def test_a_robot_remembers_its_teammates_for_a_while(tmp_path, monkeypatch):
     monkeypatch.setenv("ROS_HOME", str(tmp_path))
 
     def note_of(**settings):
-        return TeamFile("/lab", RealRobotSettings(**{"id": 0, **settings}))
+        return TeammatesFile("/lab", RealRobotSettings(**{"id": 0, **settings}))
 
     note = note_of()
     note.keep({1, 2}, 0)

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, background, call, needs_ros, outcomes, swarm
 
-from swarm.ros import fast_dds
-from swarm.ros.isolation import claim
-from swarm.ros.team import Team
+from swarm.ros.launching import fast_dds
+from swarm.ros.launching.isolation import claim
+from swarm.ros.launching.launch_plan import LaunchPlan
 
 pytestmark = needs_ros
 
@@ -60,7 +60,7 @@ def test_a_robot_hears_of_others_only_through_its_inbox_and_markers_are_drawn(pr
 @pytest.mark.parametrize(("reach", "local"), [("local", True), ("apart", True), ("network", False)])
 def test_a_simulation_stays_on_this_machine_unless_asked(reach, local, monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", "7")
-    environment = claim(Team([], "/nowhere", reach)).environment
+    environment = claim(LaunchPlan([], "/nowhere", reach)).environment
     assert (environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST") == local
     assert (environment.get("ROS_DOMAIN_ID") == "7") == (reach == "local")
 
@@ -111,7 +111,7 @@ def test_a_users_own_fast_dds_profiles_stand(prefix, named, reach, monkeypatch, 
         monkeypatch.setenv(f"{prefix}_DEFAULT_PROFILES_FILE", "mine.xml")
     else:
         (tmp_path / f"DEFAULT_{prefix}_PROFILES.xml").touch()
-    environment = claim(Team([], "/nowhere", reach)).environment
+    environment = claim(LaunchPlan([], "/nowhere", reach)).environment
     assert not [name for name in environment if "PROFILES" in name]
 
 
@@ -167,7 +167,7 @@ def test_a_bad_parameter_file_gets_status_2(content, cause, tmp_path):
 @pytest.mark.parametrize("status", [0, 2])
 def test_a_deadlock_in_teardown_does_not_change_the_exit_status(status):
     program = (
-        "import ctypes; from swarm.ros.deadline import exit_within\n"
+        "import ctypes; from swarm.ros.launching.exit_timer import exit_within\n"
         f"print('result'); exit_within(1, {status}); ctypes.PyDLL(None).pause(); print('woke')"
     )
     assert call(sys.executable, "-c", program, status=status).stdout == "result\n"

@@ -138,8 +138,8 @@ def test_a_node_that_dies_or_hangs_is_named(index, name, how, rate):
 @pytest.mark.parametrize(("index", "name"), [(3, "robot_1"), (1, "radio")])
 def test_a_node_that_never_starts_is_named(index, name):
     program = (
-        "import swarm.ros.settings as s; s.START_SECONDS = 8\n"
-        "from swarm.ros import plans, supervisor\n"
+        "import swarm.ros.simulation.settings as s; s.START_SECONDS = 8\n"
+        "from swarm.ros.launching import plans, supervisor\n"
         "team = plans.simulation({'task': 'coverage', 'n': 3, 'policy': 'gossip'})\n"
         f"del team.nodes[{index}]\n"
         "try: supervisor.supervise(team)\n"

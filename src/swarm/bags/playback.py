@@ -9,7 +9,7 @@ from swarm.errors import InputError
 from swarm.protocol.receipt import Scene
 
 
-class Beat(NamedTuple):
+class PlayedTick(NamedTuple):
     tick: Tick
     scene: Scene
     #: Whether the robots forget all they knew before it.
@@ -29,7 +29,7 @@ def robots_to_play(recording: Recording, settings: PlayerSettings) -> list[int]:
     return list(range(size)) if settings.robot is None else [settings.robot]
 
 
-def beats(recording: Recording, robots: list[int], seek: int) -> Iterator[Beat]:
+def ticks_to_play(recording: Recording, robots: list[int], seek: int) -> Iterator[PlayedTick]:
     start = _last_beginning(recording, robots, seek)
     scene, any_shown = None, False
     for index, tick in enumerate(recording.ticks()):
@@ -37,7 +37,7 @@ def beats(recording: Recording, robots: list[int], seek: int) -> Iterator[Beat]:
         scene = new_scene or scene
         if scene and any(receipt.robot in robots for receipt in tick.receipts):
             any_shown |= index >= seek
-            yield Beat(tick, scene, new_scene is not None, index >= seek)
+            yield PlayedTick(tick, scene, new_scene is not None, index >= seek)
     if not any_shown:
         raise InputError(
             f"{recording.path}: has no tick to play, for those robots, from tick {seek} on"

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from swarm.errors import SwarmError
-from swarm.ros.plans import PLANS
+from swarm.ros.launching.plans import PLANS
 
 
 def start(plan: str, given: dict[str, Any]) -> int:
@@ -13,7 +13,7 @@ def start(plan: str, given: dict[str, Any]) -> int:
     if not find_spec("rclpy"):
         raise SwarmError("this command needs rclpy: source a ROS 2 install, or run make install")
 
-    from swarm.ros.supervisor import supervise
+    from swarm.ros.launching.supervisor import supervise
 
     return supervise(team)
 

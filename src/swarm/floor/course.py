@@ -8,7 +8,7 @@ from swarm.errors import InputError
 from swarm.floor.base import Base
 from swarm.robot.geometry import Pose
 from swarm.robot.settings import BasesSettings, least_spacing
-from swarm.robot.site import Site
+from swarm.robot.target_layout import TargetLayout
 from swarm.world.arrays import Array, distances
 from swarm.world.tasks import find_task
 
@@ -37,19 +37,21 @@ class Course:
             return self._scatter(settings.landmarks or settings.n)
         landmarks = self._task.place_landmarks(self._rng, count, self._task.arena)
         # Stretched, where that spreads the targets, until the robots fit on them.
-        spacing = Site(self._task, landmarks, settings).spacing(settings.n)
+        spacing = TargetLayout(self._task, landmarks, settings).spacing(settings.n)
         stretched = landmarks * max(1.0, self._spacing / spacing)
         radii = [settings.robot_radius] * settings.n
-        Site(self._task, stretched, settings).check(complex(*stretched[0]), radii)
+        TargetLayout(self._task, stretched, settings).check(complex(*stretched[0]), radii)
         return stretched
 
     def solved(self, bases: Sequence[Base], landmarks: Array) -> bool:
         """Whether the robots are at rest on their targets."""
         if not all(base.is_at_rest for base in bases):
             return False
-        site = Site(self._task, landmarks, self._settings)
-        points = np.array([[site.point_in_policy(base.pose.position) for base in bases]])
-        return bool(self._task.solved(points, site.landmarks[None])[0])
+        layout = TargetLayout(self._task, landmarks, self._settings)
+        points = np.array(
+            [[layout.transform.point_in_policy(base.pose.position) for base in bases]]
+        )
+        return bool(self._task.solved(points, layout.landmarks[None])[0])
 
     def _scatter(self, count: int) -> Array:
         half, points = self._settings.arena / 2, np.zeros((0, 2))

@@ -5,7 +5,7 @@ from collections import deque
 
 from swarm.floor.base import Base
 from swarm.robot.geometry import Pose
-from swarm.robot.localisation import Odometry
+from swarm.robot.localisation import PoseReading
 
 
 class PoseSource:
@@ -26,27 +26,27 @@ class PoseSource:
         self.delay = 0.0
         #: Seconds by which its clock is ahead.
         self.skew = 0.0
-        self._taken: deque[tuple[float, Odometry]] = deque()
-        self._last: Odometry | None = None
+        self._taken: deque[tuple[float, PoseReading]] = deque()
+        self._last: PoseReading | None = None
 
     def restart(self) -> None:
         """Wheel odometry starts again from zero, wherever the robot is."""
         self.origin = self._base.pose
 
-    def read(self, wall: float) -> Odometry | None:
+    def read(self, wall: float) -> PoseReading | None:
         """Take a reading, and give the latest one that is old enough to publish."""
         if not (self.is_frozen and self._last):
             self._last = self._measure()
-        self._taken.append((wall, Odometry(*self._last[:3], wall + self.skew)))
+        self._taken.append((wall, PoseReading(*self._last[:3], wall + self.skew)))
         due = None
         while self._taken and self._taken[0][0] + self.delay <= wall + 1e-3:
             due = self._taken.popleft()[1]
         return None if self.is_silent else due
 
-    def _measure(self) -> Odometry:
+    def _measure(self) -> PoseReading:
         pose = self._base.pose.seen_from(self.origin) if self.origin else self._base.pose
         position, yaw = pose.position + self.error.position, pose.yaw + self.error.yaw
         if self.noise:
             x, y, turn = (self._chance.gauss(0, self.noise) for _ in range(3))
             position, yaw = position + complex(x, y), yaw + turn
-        return Odometry("odom" if self.origin else "map", Pose(position, yaw), self._base.twist)
+        return PoseReading("odom" if self.origin else "map", Pose(position, yaw), self._base.twist)

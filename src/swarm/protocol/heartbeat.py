@@ -49,7 +49,7 @@ class Beat(NamedTuple):
     sent: float  # seconds on its own steady clock
     swarm: int  # a checksum of the swarm's name
     model: int  # as in a frame of messages
-    site: int  # a checksum of the landmarks; 0 without any
+    landmarks: int  # a checksum of the landmarks; 0 without any
     view: int  # a checksum of whom it hears, and of where the others stand; 0 on a short radio
     x: float
     y: float

@@ -16,7 +16,7 @@ MAX_SPEED_READ = 1000.0
 NEAR_ZERO = 0.02
 
 
-class Odometry(NamedTuple):
+class PoseReading(NamedTuple):
     frame: str
     pose: Pose
     twist: Twist = Twist()
@@ -37,7 +37,7 @@ class Localisation:
         self.clearance = math.inf
         #: Whether something else, such as a joystick, commands the base.
         self.is_driven_by_others = False
-        self._reading: Odometry | None = None
+        self._reading: PoseReading | None = None
         self._reckoned, self._received, self._is_finite = Reckoned(), -math.inf, True
         #: Added to the readings since the odometry restarted, so that the pose goes on unbroken.
         self._splice = Pose()
@@ -80,7 +80,7 @@ class Localisation:
     def is_stale(self, now: float) -> bool:
         return not self._is_finite or now - self._received > self._settings.odom_timeout
 
-    def read(self, reading: Odometry, stamp_age: float, now: float) -> None:
+    def read(self, reading: PoseReading, stamp_age: float, now: float) -> None:
         before = self._reading
         # A driver that repeats its last reading, stamp and all, has nothing new to say.
         if before and reading.stamp and reading.stamp == before.stamp:

@@ -12,13 +12,13 @@ from swarm.protocol.hops import HopSchedule
 from swarm.protocol.inbox import Inbox
 from swarm.protocol.receipt import Receipt, Standing
 from swarm.robot.avoidance import Body
-from swarm.robot.places import FRESH_TICKS, Places
 from swarm.robot.ports import Clock, Outputs
+from swarm.robot.reserved_places import FRESH_TICKS, ReservedPlaces
 from swarm.robot.roster import Peer
 from swarm.robot.settings import RealRobotSettings
-from swarm.robot.shadow import Shadow
-from swarm.robot.site import Site, Unsuitable
 from swarm.robot.status import Hold
+from swarm.robot.target_layout import TargetLayout, Unsuitable
+from swarm.robot.virtual_robot import VirtualRobot
 from swarm.world.arrays import Array
 from swarm.world.tasks import find_task
 
@@ -38,15 +38,15 @@ class Planner:
     ) -> None:
         self._settings, self._agent, self._inbox = settings, agent, inbox
         self._clock, self._outputs = clock, outputs
-        self._task, self.places = find_task(settings.task), Places(settings)
+        self._task, self.places = find_task(settings.task), ReservedPlaces(settings)
         self.hops = HopSchedule(agent, self, settings.hops, settings.rate)
         # Starting from the wall clock, a restarted robot's rows outrank those from before.
         self._first_stamp = int(clock.wall() * settings.rate)
-        self.site: Site | None = None
+        self.layout: TargetLayout | None = None
         self.goal: complex | None = None
         self._landmarks: tuple[str, bytes] | None = None
-        self._without_site = Hold("starting", "no landmarks")
-        self._shadow: Shadow | None = None
+        self._without_layout = Hold("starting", "no landmarks")
+        self._virtual: VirtualRobot | None = None
         self._standing: list[Standing] = []
         self._keeps_goal, self._largest = False, settings.robot_radius
         self._ticks_in_a_row, self._decided = 0, -math.inf
@@ -55,24 +55,24 @@ class Planner:
         """Whether they are news. The same ones in another order do not restart the plan."""
         if self._landmarks == (frame, landmarks.tobytes()):
             return False
-        self._landmarks, site = (frame, landmarks.tobytes()), None
+        self._landmarks, layout = (frame, landmarks.tobytes()), None
         try:
-            site = Site(self._task, landmarks, self._settings)
+            layout = TargetLayout(self._task, landmarks, self._settings)
         except Unsuitable as fault:
-            self._without_site = Hold("holding", str(fault), "landmarks")
-        if site and self.site and site.checksum == self.site.checksum:
+            self._without_layout = Hold("holding", str(fault), "landmarks")
+        if layout and self.layout and layout.checksum == self.layout.checksum:
             return True
         self.hops.finish()
-        self.site, self.goal, self._shadow, self._ticks_in_a_row = site, None, None, 0
-        if site:
-            self._agent.reset(site.scene(slowed=self._agent.policy.gives_goals))
+        self.layout, self.goal, self._virtual, self._ticks_in_a_row = layout, None, None, 0
+        if layout:
+            self._agent.reset(layout.scene(slowed=self._agent.policy.gives_goals))
         return True
 
     def hold(self, own: Body, teammates: list[Peer]) -> Hold | None:
-        if not self.site:
-            return self._without_site
+        if not self.layout:
+            return self._without_layout
         try:
-            self.site.check(own.position, [own.radius, *(peer.beat.radius for peer in teammates)])
+            self.layout.check(own.position, [own.radius, *(peer.beat.radius for peer in teammates)])
         except Unsuitable as fault:
             return Hold("holding", str(fault), "landmarks")
         try:
@@ -91,16 +91,16 @@ class Planner:
         self, tick: int, own: Body, velocity: complex, teammates: list[Peer], has_arrived: bool
     ) -> None:
         self.hops.finish()
-        site, now = self.site, self._clock.steady()
-        assert site
+        layout, now = self.layout, self._clock.steady()
+        assert layout
         rows = self._agent.positions_known(FRESH_TICKS)
         if rows is not None:
-            self._standing = self.places.standing(site, own, teammates, rows, now)
+            self._standing = self.places.standing(layout, own, teammates, rows, now)
         # A policy without a table cannot keep a place for anyone, so it does not get to re-form.
         self._keeps_goal = rows is None and has_arrived and not all(p.takes_part for p in teammates)
         self._largest = max([own.radius, *(peer.beat.radius for peer in teammates)])
         position = own.position.real, own.position.imag
-        observation = self._observation(site, own.position, velocity)
+        observation = self._observation(layout, own.position, velocity)
         self.hops.start(tick, self._first_stamp + tick, observation, position, now)
 
     def send(self, frame: Frame) -> None:
@@ -123,18 +123,26 @@ class Planner:
             self.goal = goal if self._ticks_in_a_row > SETTLE_TICKS else self.goal
 
     def _goal_of(self, receipt: Receipt) -> complex:
-        assert self.site
-        if self._shadow:
-            return self.site.point_in_map(self._shadow.follow(receipt.action))
+        assert self.layout
+        if self._virtual:
+            return self.layout.transform.point_in_map(self._virtual.follow(receipt.action))
         assert receipt.goal
-        return self.site.clear_of_targets(self.site.point_in_map(receipt.goal), self._largest)
+        return self.layout.clear_of_targets(
+            self.layout.transform.point_in_map(receipt.goal), self._largest
+        )
 
-    def _observation(self, site: Site, position: complex, velocity: complex) -> list[float]:
+    def _observation(
+        self, layout: TargetLayout, position: complex, velocity: complex
+    ) -> list[float]:
         """Position and velocity, in the policy's coordinates."""
-        point = site.point_in_policy(position)
+        point = layout.transform.point_in_policy(position)
         if self._agent.policy.gives_goals:
-            return [*point, velocity.real / site.scale, velocity.imag / site.scale]
-        # Such a policy only knows the arena, so its shadow starts from the nearest point of that.
-        reach = max(self._task.arena / 2, np.abs(site.landmarks).max())
-        self._shadow = self._shadow or Shadow(np.clip(point, -reach, reach))
-        return [*self._shadow.position, *self._shadow.velocity]
+            return [
+                *point,
+                velocity.real / layout.transform.scale,
+                velocity.imag / layout.transform.scale,
+            ]
+        # Such a policy only knows the arena, so it starts from the nearest point of that.
+        reach = max(self._task.arena / 2, np.abs(layout.landmarks).max())
+        self._virtual = self._virtual or VirtualRobot(np.clip(point, -reach, reach))
+        return [*self._virtual.position, *self._virtual.velocity]

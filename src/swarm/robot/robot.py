@@ -12,10 +12,10 @@ from swarm.protocol.heartbeat import Beat, Heartbeat
 from swarm.protocol.inbox import Inbox
 from swarm.protocol.topics import SIMULATION
 from swarm.robot.avoidance import Body, Cell
-from swarm.robot.beacon import Beacon
 from swarm.robot.controller import CONTROL_SECONDS, Controller
 from swarm.robot.geometry import STOP, Twist
-from swarm.robot.localisation import Localisation, Odometry
+from swarm.robot.heartbeat_sender import HeartbeatSender
+from swarm.robot.localisation import Localisation, PoseReading
 from swarm.robot.planner import Planner
 from swarm.robot.ports import Clock, Outputs
 from swarm.robot.pose_delay import LATE
@@ -54,7 +54,9 @@ class Robot:
         self.localisation = Localisation(settings)
         self.planner = Planner(settings, agent, self.inbox, clock, outputs)
         self._switches, self._controller = Switches(), Controller(settings)
-        self._beacon = Beacon(settings, agent, self.roster, self.localisation, self._switches)
+        self._heartbeats = HeartbeatSender(
+            settings, agent, self.roster, self.localisation, self._switches
+        )
         self._team = TeamChecks(self.roster, self.inbox)
         self.status = Status("starting")
         self.missed_ticks = self._tick = 0
@@ -86,7 +88,7 @@ class Robot:
         if now >= self._next_tick:
             self._start_tick(now)
 
-    def on_odometry(self, reading: Odometry) -> None:
+    def on_odometry(self, reading: PoseReading) -> None:
         reading = reading._replace(frame=reading.frame.lstrip("/"))
         if reading.frame != SIMULATION:
             self.localisation.read(
@@ -118,7 +120,7 @@ class Robot:
             return False
         if len(landmarks):
             self.localisation.map_frame = frame
-        self._beacon.due = -math.inf
+        self._heartbeats.due = -math.inf
         self._control(self._clock.steady())
         return True
 
@@ -182,28 +184,28 @@ class Robot:
         hold, controller = self._hold(beat, now), self._controller
         goal, pose = self.planner.goal, self.localisation.pose
         self._is_there = goal is not None and controller.is_at(pose.position, goal)
-        self._beacon.park_or_unpark(hold in (None, PLANNING) and not self._is_there, now)
+        self._heartbeats.park_or_unpark(hold in (None, PLANNING) and not self._is_there, now)
         if hold or goal is None:
             controller.halt(seconds)
             self._stand(hold, now)
         else:
             on_goal = [peer for peer, body in others if controller.is_in_the_way(body, goal)]
             command = controller.steer(
-                pose, goal, cell, seconds, bool(on_goal), self._beacon.may_drive
+                pose, goal, cell, seconds, bool(on_goal), self._heartbeats.may_drive
             )
             self._send_command(command, now)
             hold = progress(controller, self._is_there, on_goal, self.roster.missing(now))
-        if now >= self._beacon.due:
+        if now >= self._heartbeats.due:
             self._send_heartbeat(self._beat(now))
         self._report(hold or PLANNING, now)
 
     def _hold(self, beat: Beat, now: float) -> Hold | None:
         """The first reason not to drive. It also settles whether the robot plans."""
-        localisation, switches, site = self.localisation, self._switches, self.planner.site
+        localisation, switches, layout = self.localisation, self._switches, self.planner.layout
         lost = self._team.displaced(beat) or localisation.fault() or localisation.hold(now)
         # A robot that can tell where it is speaks for itself, wherever it has been put.
         switches.is_taken_away &= lost is not None
-        places = site.team_size if site else None
+        places = layout.team_size if layout else None
         starting = self.gate.hold(self._teammates, places, self.inbox.loss, now)
         mismatch, outage = self._team.mismatch(beat, self._teammates, now), self._team.outage(now)
         unable = (
@@ -248,10 +250,10 @@ class Robot:
 
     def _send_heartbeat(self, beat: Beat) -> None:
         if not self._switches.is_taken_away:
-            self._outputs.send_frame(self._beacon.encode(beat))
+            self._outputs.send_frame(self._heartbeats.encode(beat))
 
     def _beat(self, now: float) -> Beat:
-        return self._beacon.beat(self.planner.site, self._may_plan, now)
+        return self._heartbeats.beat(self.planner.layout, self._may_plan, now)
 
     def _body(self) -> Body:
         localisation = self.localisation

@@ -17,7 +17,7 @@ HEARTBEAT_PATIENCE = 1.0
 class TeamChecks:
     def __init__(self, roster: Roster, inbox: Inbox) -> None:
         self._roster, self._inbox = roster, inbox
-        self._sites_agreed = -math.inf
+        self._landmarks_agreed = -math.inf
 
     def earlier_self(self, own: Beat) -> Peer | None:
         """This robot before its node restarted, if that was somewhere else."""
@@ -53,12 +53,12 @@ class TeamChecks:
         if others := [peer for peer in active if peer.beat.model != own.model]:
             reason = f"{_named(others)}: another model, policy or task than this robot's"
             return Hold("holding", f"{reason}; restart with the same on all", "restart")
-        others = [peer for peer in active if peer.beat.site != own.site]
-        if not others or self._sites_agreed == -math.inf:
-            self._sites_agreed = now
+        others = [peer for peer in active if peer.beat.landmarks != own.landmarks]
+        if not others or self._landmarks_agreed == -math.inf:
+            self._landmarks_agreed = now
         if not others:
             return None
-        if now - self._sites_agreed < SPREAD_SECONDS:
+        if now - self._landmarks_agreed < SPREAD_SECONDS:
             return PLANNING
         reason = f"{_named(others)}: other landmarks or formation_radius than this robot's"
         return Hold("holding", f"{reason}; publish the landmarks again", "landmarks")

@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import UInt8MultiArray
 
-from swarm.ros import wire
+from swarm.ros import messages
 
 #: Every message begins with the name of its encoding. Alignment counts from after it.
 _ENCODING = serialize_message(UInt8MultiArray())[:2] + bytes(2)
@@ -22,7 +22,7 @@ _STAMP, _LENGTH, _PAIR = struct.Struct("=iI"), struct.Struct("=I"), struct.Struc
 _POSE_BYTES = 8 * (3 + 4 + 36)
 
 
-def bytes_message(data: bytes) -> bytes:
+def serialise_bytes(data: bytes) -> bytes:
     """A `UInt8MultiArray`."""
     return _BYTES_HEAD.pack(_ENCODING, 0, 0, len(data)) + data
 
@@ -47,7 +47,7 @@ class OdometryWriter:
         self._pose = _start_of_pose(bytes(self._message))
 
     def message(self, tick: int, x: float, y: float, vx: float, vy: float) -> bytes:
-        _STAMP.pack_into(self._message, len(_ENCODING), *wire.time_of(tick))
+        _STAMP.pack_into(self._message, len(_ENCODING), *messages.time_of(tick))
         _PAIR.pack_into(self._message, self._pose, x, y)
         _PAIR.pack_into(self._message, self._pose + _POSE_BYTES, vx, vy)
         return bytes(self._message)
@@ -57,7 +57,7 @@ def read_odometry(message: bytes) -> tuple[int, list[float]]:
     """The tick, and x, y, vx, vy."""
     pose = _start_of_pose(message)
     own = [*_PAIR.unpack_from(message, pose), *_PAIR.unpack_from(message, pose + _POSE_BYTES)]
-    return wire.tick_at(*_STAMP.unpack_from(message, len(_ENCODING))), own
+    return messages.tick_at(*_STAMP.unpack_from(message, len(_ENCODING))), own
 
 
 def _start_of_pose(odometry: bytes) -> int:

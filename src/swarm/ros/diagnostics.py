@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 from swarm.protocol import topics
 from swarm.protocol.inbox import Inbox
-from swarm.ros import wire
+from swarm.ros import qos
 
 PERIOD_SECONDS = 1.0
 DROP_REASONS = ("cut short", "oversized", "not finite", "repeated", "out of order", "foreign")
@@ -31,7 +31,7 @@ class Diagnostics:
         self._node, self._name = node, topics.robot_name(robot)
         self._inbox, self._health = inbox, health
         self._publisher = node.create_publisher(
-            DiagnosticArray, topics.DIAGNOSTICS, wire.reliable(10)
+            DiagnosticArray, topics.DIAGNOSTICS, qos.reliable(10)
         )
         self.due = 0.0
 

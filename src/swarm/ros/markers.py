@@ -7,7 +7,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from swarm.protocol import topics
-from swarm.ros import wire
+from swarm.ros import qos
 from swarm.world.arrays import Array
 
 STYLES = {
@@ -21,7 +21,7 @@ LINE_WIDTH = 0.015
 
 class Markers:
     def __init__(self, node: Node, owner: str) -> None:
-        self._publisher = node.create_publisher(MarkerArray, topics.MARKERS, wire.reliable(1))
+        self._publisher = node.create_publisher(MarkerArray, topics.MARKERS, qos.reliable(1))
         self._owner = owner
 
     def show(

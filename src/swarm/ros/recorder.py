@@ -1,4 +1,4 @@
-"""Recording: a tape that any node can write to, and the one that a simulator keeps."""
+"""Recording a node's messages in a bag."""
 
 import math
 import time
@@ -14,7 +14,7 @@ from swarm.bags.settings import check_new_bag
 from swarm.bags.writer import BagWriter
 from swarm.errors import SwarmError
 from swarm.protocol import topics
-from swarm.ros import wire
+from swarm.ros import qos
 
 #: After a run, recording goes on until it has been this quiet, but no longer than that.
 QUIET_SECONDS, MOST_DRAIN_SECONDS = 0.3, 3.0
@@ -25,7 +25,7 @@ def _type_name(message_type: type) -> str:
     return f"{message_type.__module__.split('.')[0]}/msg/{message_type.__name__}"
 
 
-class Tape:
+class Recorder:
     def __init__(self, folder: Path, node: Node) -> None:
         check_new_bag(folder)
         self._writer = BagWriter(folder)
@@ -47,7 +47,7 @@ class Tape:
             raise SwarmError(self.failure)
 
 
-class SimulationTape(Tape):
+class SimulationRecorder(Recorder):
     """It listens in on the robots from the simulator's own node, so no run can outpace it."""
 
     def __init__(self, folder: Path, node: Node) -> None:
@@ -55,7 +55,7 @@ class SimulationTape(Tape):
         self._heard, self._ended = 0.0, math.inf
         on_frame = partial(self.add, topics.FRAMES, kind=UInt8MultiArray)
         node.create_subscription(
-            UInt8MultiArray, topics.FRAMES, on_frame, wire.FROM_EVERYONE, raw=True
+            UInt8MultiArray, topics.FRAMES, on_frame, qos.FROM_EVERYONE, raw=True
         )
 
     def add(self, topic: str, message: Any, kind: type | None = None) -> None:

@@ -11,7 +11,7 @@ from swarm.config import SimulatorSettings
 from swarm.policies import catalogue
 from swarm.protocol import topics
 from swarm.robot.settings import RealRobotSettings
-from swarm.ros import wire
+from swarm.ros import messages, qos
 
 
 def announce_run(
@@ -37,9 +37,9 @@ def announce_run(
         n=n,
         settings={**shown, "policy": Path(where).name},
     )
-    messages = [(topics.RUN, String(data=card.model_dump_json()))]
+    card_messages = [(topics.RUN, String(data=card.model_dump_json()))]
     if not is_hand_written:
-        messages.append((topics.MODEL, wire.bytes_message(Path(where).read_bytes())))
-    for topic, message in messages:
-        node.create_publisher(type(message), topic, wire.kept(1)).publish(message)
-    return messages
+        card_messages.append((topics.MODEL, messages.bytes_message(Path(where).read_bytes())))
+    for topic, message in card_messages:
+        node.create_publisher(type(message), topic, qos.latched(1)).publish(message)
+    return card_messages

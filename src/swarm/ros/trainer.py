@@ -10,7 +10,7 @@ from typing import Any
 from std_msgs.msg import String
 
 from swarm.protocol import topics
-from swarm.ros import wire
+from swarm.ros import qos
 from swarm.ros.node import SwarmNode
 from swarm.training.checkpoint import plan_run
 from swarm.training.settings import TrainSettings
@@ -27,7 +27,7 @@ class TrainerNode(SwarmNode):
         self.settings = check(TrainSettings, self.given())
         self.show_settings(self.settings)
         self._trainer, self._stop = Trainer(plan_run(self.settings)), threading.Event()
-        self._publisher = self.create_publisher(String, topics.TRAINING, wire.kept(1))
+        self._publisher = self.create_publisher(String, topics.TRAINING, qos.latched(1))
         self._run = ThreadPoolExecutor(1).submit(
             self._trainer.run, self._stop.is_set, lambda _: None
         )

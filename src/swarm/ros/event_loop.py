@@ -17,7 +17,7 @@ from swarm.ros.node import SwarmNode
 POLL_SECONDS = 0.1
 
 
-class Loop:
+class EventLoop:
     """The first node leads: the loop ends when it has finished."""
 
     def __init__(self, nodes: list[SwarmNode]) -> None:

@@ -1,4 +1,4 @@
-"""A real site, moved and scaled to look like the arena that the policy was trained in."""
+"""The targets that a set of landmarks stands for, and whether the robots fit on them."""
 
 import zlib
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ import numpy as np
 
 from swarm.errors import InputError
 from swarm.protocol.frame import MAX_POSITION
-from swarm.protocol.receipt import Point, Scene
+from swarm.protocol.receipt import Scene
+from swarm.robot.map_transform import MapTransform
 from swarm.robot.settings import DriveSettings, least_spacing
 from swarm.world.arrays import UNASSIGNED, Array, distances
 from swarm.world.dynamics import Dynamics
@@ -23,7 +24,7 @@ class Unsuitable(InputError):
     """Why a robot will not drive to these landmarks."""
 
 
-class Site:
+class TargetLayout:
     def __init__(self, task: Task, landmarks: Array, settings: DriveSettings) -> None:
         """landmarks: [count, 2], in the map."""
         if not len(landmarks):
@@ -44,26 +45,18 @@ class Site:
         if task.landmark_count is None or isinstance(task, Line):
             # Their order means nothing here, but must be the same on every robot.
             landmarks = landmarks[np.lexsort(landmarks.T[::-1])]
-        self.centre = (landmarks.min(0) + landmarks.max(0)) / 2
-        self.scale = task.scale(landmarks)
+        scale = task.scale(landmarks)
         if isinstance(task, Formation):
-            self.scale = settings.formation_radius / task.ring
-        self.landmarks = self.to_policy(landmarks)
+            scale = settings.formation_radius / task.ring
+        self.transform = MapTransform((landmarks.min(0) + landmarks.max(0)) / 2, scale)
+        self.landmarks = self.transform.to_policy(landmarks)
         #: Equal on robots that would give each other the same targets.
-        self.checksum = zlib.crc32(np.append(landmarks, self.scale).round(DIGITS).tobytes()) or 1
+        self.checksum = zlib.crc32(np.append(landmarks, scale).round(DIGITS).tobytes()) or 1
         self.targets_depend_on_team = task.targets_depend_on_team
         #: The number of robots that the landmarks suggest.
         self.team_size = len(landmarks) if task.landmark_count is None else None
-        self._centre = complex(*self.centre)
-        self._targets = self.to_map(task.team_targets(np.ones((1, 2)), self.landmarks))
+        self._targets = self.transform.to_map(task.team_targets(np.ones((1, 2)), self.landmarks))
         self._spacings: dict[int, float] = {}
-
-    def point_in_policy(self, point: complex) -> Point:
-        offset = (point - self._centre) / self.scale
-        return offset.real, offset.imag
-
-    def point_in_map(self, point: Point | Array) -> complex:
-        return self._centre + self.scale * complex(*point)
 
     def nearest_target(self, point: complex) -> complex:
         """For a task whose targets do not depend on the team."""
@@ -72,7 +65,7 @@ class Site:
     def clear_of_targets(self, goal: complex, radius: float) -> complex:
         """A spare robot's goal is a fixed distance from the targets. Large robots need more."""
         needed = least_spacing(radius, radius)
-        if self.targets_depend_on_team or needed <= CLEARANCE * self.scale:
+        if self.targets_depend_on_team or needed <= CLEARANCE * self.transform.scale:
             return goal
         if not self._task.tolerance < abs(self.nearest_target(goal) - goal) < needed:
             return goal
@@ -80,21 +73,15 @@ class Site:
         spots = goals_of(np.array([UNASSIGNED]), position / stretch, self._targets[None] / stretch)
         return stretch * complex(*spots[0])
 
-    def to_policy(self, points: Array) -> Array:
-        return (points - self.centre) / self.scale
-
-    def to_map(self, points: Array) -> Array:
-        return self.centre + self.scale * points
-
     def scene(self, slowed: bool) -> Scene:
         """`slowed` tells the policy that its robots move at the base's speed."""
         usual = Dynamics()
-        pace = self._settings.max_speed / self.scale / usual.top_speed if slowed else 1.0
+        pace = self._settings.max_speed / self.transform.scale / usual.top_speed if slowed else 1.0
         return Scene(
             landmarks=self.landmarks.tolist(),
             dynamics=Dynamics(usual.acceleration * pace),
-            centre=self.centre.tolist(),
-            scale=self.scale,
+            centre=self.transform.centre.tolist(),
+            scale=self.transform.scale,
         )
 
     def spacing(self, robots: int) -> float:
@@ -102,7 +89,7 @@ class Site:
         if robots not in self._spacings:
             targets = self._task.team_targets(np.ones((robots, 2)), self.landmarks)
             apart = distances(targets, targets)[np.triu_indices(len(targets), 1)]
-            self._spacings[robots] = self.scale * float(apart.min(initial=np.inf))
+            self._spacings[robots] = self.transform.scale * float(apart.min(initial=np.inf))
         return self._spacings[robots]
 
     def check(self, position: complex, radii: Sequence[float]) -> None:
@@ -116,5 +103,5 @@ class Site:
                 f"targets are {spacing:.2f} m apart, and robots of radius {sizes} m "
                 f"need {needed:.2f} m"
             )
-        if max(map(abs, self.point_in_policy(position))) > MAX_COORDINATE:
+        if max(map(abs, self.transform.point_in_policy(position))) > MAX_COORDINATE:
             raise Unsuitable("the landmarks are too far from this robot to be in the same map")

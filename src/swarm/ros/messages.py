@@ -1,4 +1,4 @@
-"""Qualities of service, and conversions between arrays and ROS messages."""
+"""Conversions between arrays and ROS messages."""
 
 import math
 from array import array
@@ -7,33 +7,12 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Pose, PoseArray
 from nav_msgs.msg import Odometry
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import UInt8MultiArray
 
 from swarm.robot import geometry, localisation
 from swarm.world.arrays import Array
 
 TICK_NANOSECONDS = 100_000_000
-
-
-def kept(depth: int) -> QoSProfile:
-    """Reliable and transient local: nothing is lost to a subscriber that is matched late."""
-    return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-
-def reliable(depth: int) -> QoSProfile:
-    return QoSProfile(depth=depth)
-
-
-def best_effort(depth: int) -> QoSProfile:
-    """As a subscription, it matches reliable publishers too."""
-    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-
-
-#: A publisher's history, which has to outlast a subscriber that falls behind.
-SENT = kept(100)
-#: For a subscriber that hears a whole team on one topic.
-FROM_EVERYONE = kept(4000)
 
 
 def bytes_message(data: bytes) -> UInt8MultiArray:
@@ -86,13 +65,13 @@ def fill_odometry(
     return message
 
 
-def reading_of(message: Odometry) -> localisation.Odometry:
+def reading_of(message: Odometry) -> localisation.PoseReading:
     """A quaternion of zeros has no yaw, and gives NaN."""
     position, q = message.pose.pose.position, message.pose.pose.orientation
     sine, cosine = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
     yaw = math.atan2(sine, cosine) if 0 < math.hypot(sine, cosine) < math.inf else math.nan
     speed, header = message.twist.twist, message.header
-    return localisation.Odometry(
+    return localisation.PoseReading(
         header.frame_id,
         geometry.Pose(complex(position.x, position.y), yaw),
         geometry.Twist(complex(speed.linear.x, speed.linear.y), speed.angular.z),

@@ -12,14 +12,14 @@ from swarm.robot.geometry import wrapped
 from swarm.robot.localisation import Localisation
 from swarm.robot.roster import Roster
 from swarm.robot.settings import RealRobotSettings
-from swarm.robot.site import Site
 from swarm.robot.switches import Switches
+from swarm.robot.target_layout import TargetLayout
 
 #: So that a heartbeat goes out with every second command, at 10 Hz.
 HEARTBEAT_SECONDS = 1.5 * CONTROL_SECONDS
 
 
-class Beacon:
+class HeartbeatSender:
     def __init__(
         self,
         settings: RealRobotSettings,
@@ -48,7 +48,7 @@ class Beacon:
         elif localisation.reckoning.idle_for(now) > self._settings.stopping_seconds:
             self._unparked_at = None
 
-    def beat(self, site: Site | None, is_planning: bool, now: float) -> Beat:
+    def beat(self, layout: TargetLayout | None, is_planning: bool, now: float) -> Beat:
         settings, localisation = self._settings, self._localisation
         is_paused, position = self._switches.is_paused, localisation.pose.position
         # A paused robot may be driven anywhere, so an old pose of it is worth nothing.
@@ -69,7 +69,7 @@ class Beacon:
             sent=now,
             swarm=self._swarm,
             model=self._agent.model,
-            site=site.checksum if site else 0,
+            landmarks=layout.checksum if layout else 0,
             view=self._roster.view,
             x=position.real,
             y=position.imag,

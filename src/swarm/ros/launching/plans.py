@@ -35,8 +35,8 @@ from swarm.robot.settings import (
     RehearsalSettings,
     TeamSettings,
 )
-from swarm.ros.settings import RadioSettings
-from swarm.ros.team import LARGEST_SMALL_TEAM, NodeSpec, Reach, Team
+from swarm.ros.launching.launch_plan import LARGEST_SMALL_TEAM, LaunchPlan, NodeSpec, Reach
+from swarm.ros.simulation.settings import RadioSettings
 from swarm.training.checkpoint import plan_run
 from swarm.training.settings import TrainSettings
 from swarm.world.pistonball import PistonSettings
@@ -45,7 +45,7 @@ from swarm.world.settings import WorldSettings
 TRAINER_GRACE_SECONDS = 120.0
 
 
-def simulation(given: dict[str, Any]) -> Team:
+def simulation(given: dict[str, Any]) -> LaunchPlan:
     config = share_directory() / "config" / f"{given.get('task')}.yaml"
     settings = resolve(RunSettings, given, config if config.is_file() else None)
     if settings.record:
@@ -64,10 +64,12 @@ def simulation(given: dict[str, Any]) -> Team:
     else:
         robot |= {"radius": settings.radio_range, "senders": settings.n}
     nodes += _robots(list(range(settings.n)), robot, settings.processes)
-    return Team(nodes, settings.namespace, _reach(settings), not settings.episodes, rviz=viewer)
+    return LaunchPlan(
+        nodes, settings.namespace, _reach(settings), not settings.episodes, rviz=viewer
+    )
 
 
-def real_robot(given: dict[str, Any]) -> Team:
+def real_robot(given: dict[str, Any]) -> LaunchPlan:
     settings = merge(DeploySettings, given)
     if settings.record:
         check_new_bag(settings.record)
@@ -75,10 +77,10 @@ def real_robot(given: dict[str, Any]) -> Team:
     node = NodeSpec(
         "robot", topics.robot_name(settings.id), _parameters(settings, RealRobotSettings)
     )
-    return Team([node], settings.namespace, "network", endless=True)
+    return LaunchPlan([node], settings.namespace, "network", endless=True)
 
 
-def rehearsal(given: dict[str, Any]) -> Team:
+def rehearsal(given: dict[str, Any]) -> LaunchPlan:
     from swarm.floor.course import Course
 
     settings = merge(RehearsalSettings, given)
@@ -91,11 +93,11 @@ def rehearsal(given: dict[str, Any]) -> Team:
         own = {"policy": policy, "wait_for": settings.n - 1}
         nodes += _robots(list(range(settings.n)), _parameters(settings, TeamSettings) | own)
     reach = _reach(settings, "apart" if settings.robots else "shared")
-    return Team(nodes, settings.namespace, reach, not settings.episodes, rviz=viewer)
+    return LaunchPlan(nodes, settings.namespace, reach, not settings.episodes, rviz=viewer)
 
 
-def replay(given: dict[str, Any]) -> Team:
-    from swarm.bags.playback import beats, robots_to_play
+def replay(given: dict[str, Any]) -> LaunchPlan:
+    from swarm.bags.playback import robots_to_play, ticks_to_play
     from swarm.bags.recording import Recording
 
     settings = merge(ReplaySettings, given)
@@ -103,7 +105,7 @@ def replay(given: dict[str, Any]) -> Team:
         raise InputError("verify: needs no nodes; use swarm replay BAG --verify")
     viewer, recording = _rviz(settings, topics.SIMULATION), Recording(settings.bag)
     robots = robots_to_play(recording, settings)
-    scene = next(beats(recording, robots, settings.seek)).scene
+    scene = next(ticks_to_play(recording, robots, settings.seek)).scene
     recording.load_policy()
     robot = {
         **recording.card.model_dump(include={"task", "hops", "swarm"}),
@@ -114,10 +116,10 @@ def replay(given: dict[str, Any]) -> Team:
         NodeSpec("player", "player", _parameters(settings, PlayerSettings)),
         *_robots(robots, robot),
     ]
-    return Team(nodes, settings.namespace, _reach(settings), settings.loop, rviz=viewer)
+    return LaunchPlan(nodes, settings.namespace, _reach(settings), settings.loop, rviz=viewer)
 
 
-def training(given: dict[str, Any]) -> Team:
+def training(given: dict[str, Any]) -> LaunchPlan:
     placed = {key: given.pop(key) for key in LocalPlacement.model_fields if key in given}
     placement, settings = merge(LocalPlacement, placed), merge(TrainSettings, given)
     state = plan_run(settings)
@@ -126,10 +128,10 @@ def training(given: dict[str, Any]) -> Team:
 
     Trainer(state)
     nodes = [NodeSpec("trainer", "trainer", settings.given())]
-    return Team(nodes, placement.namespace, _reach(placement), grace=TRAINER_GRACE_SECONDS)
+    return LaunchPlan(nodes, placement.namespace, _reach(placement), grace=TRAINER_GRACE_SECONDS)
 
 
-PLANS: dict[str, tuple[Callable[[dict[str, Any]], Team], tuple[type[BaseModel], ...]]] = {
+PLANS: dict[str, tuple[Callable[[dict[str, Any]], LaunchPlan], tuple[type[BaseModel], ...]]] = {
     "run": (simulation, (RunSettings,)),
     "robot": (real_robot, (DeploySettings,)),
     "rehearse": (rehearsal, (RehearsalSettings,)),

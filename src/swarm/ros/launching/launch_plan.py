@@ -19,7 +19,7 @@ class NodeSpec:
 
 
 @dataclass
-class Team:
+class LaunchPlan:
     #: The first one leads: the run is over when it ends.
     nodes: list[NodeSpec]
     namespace: str = "/"
@@ -30,6 +30,8 @@ class Team:
     grace: float = 5.0
     #: The arguments for RViz, if it is wanted.
     rviz: list[str] = field(default_factory=list)
+    #: Whether it publishes /clock, which no namespace keeps apart from another's.
+    has_clock: bool = False
 
     @property
     def is_large(self) -> bool:

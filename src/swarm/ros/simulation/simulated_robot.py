@@ -14,15 +14,15 @@ from swarm.policies import catalogue
 from swarm.policies.base import Policy
 from swarm.protocol import topics
 from swarm.protocol.agent import Agent
-from swarm.protocol.air import Bundle
 from swarm.protocol.frame import BadFrame, Frame
 from swarm.protocol.hops import HopSchedule
 from swarm.protocol.inbox import Inbox
+from swarm.protocol.radio_packets import Bundle
 from swarm.protocol.receipt import Scene, Standing
-from swarm.ros import cdr, wire
+from swarm.ros import cdr, messages, qos
 from swarm.ros.diagnostics import ERROR, OK, Diagnostics, Health
 from swarm.ros.node import SwarmNode
-from swarm.ros.settings import MATCH_SECONDS, SimulatedRobotSettings
+from swarm.ros.simulation.settings import MATCH_SECONDS, SimulatedRobotSettings
 from swarm.validation import check
 from swarm.world.dynamics import Dynamics
 
@@ -45,17 +45,17 @@ class SimulatedRobot:
         self._connected, self._announcement_due = False, math.inf
         self._shared_ids: set[int] = set()
 
-        self._frames = node.create_publisher(UInt8MultiArray, topics.FRAMES, wire.SENT)
-        self._receipts = node.create_publisher(String, topics.RECEIPTS, wire.SENT)
-        self._ready = node.create_publisher(String, topics.READY, wire.kept(1))
+        self._frames = node.create_publisher(UInt8MultiArray, topics.FRAMES, qos.SENT)
+        self._receipts = node.create_publisher(String, topics.RECEIPTS, qos.SENT)
+        self._ready = node.create_publisher(String, topics.READY, qos.latched(1))
         if settings.transport == "radio":
-            source = topics.inbox(settings.id), self._on_bundle, wire.SENT
+            source = topics.inbox(settings.id), self._on_bundle, qos.SENT
         else:
-            source = topics.FRAMES, self._on_frame, wire.FROM_EVERYONE
+            source = topics.FRAMES, self._on_frame, qos.FROM_EVERYONE
         self._source = node.create_subscription(UInt8MultiArray, *source, raw=True)
-        node.create_subscription(PoseArray, topics.LANDMARKS, self._on_landmarks, wire.kept(1))
+        node.create_subscription(PoseArray, topics.LANDMARKS, self._on_landmarks, qos.latched(1))
         node.create_subscription(
-            Odometry, topics.odom(settings.id), self._on_odometry, wire.SENT, raw=True
+            Odometry, topics.odom(settings.id), self._on_odometry, qos.SENT, raw=True
         )
 
     def wake(self, now: float) -> None:
@@ -68,7 +68,7 @@ class SimulatedRobot:
         """It holds nothing that needs closing."""
 
     def send(self, frame: Frame) -> None:
-        self._frames.publish(cdr.bytes_message(frame.data))
+        self._frames.publish(cdr.serialise_bytes(frame.data))
 
     def is_complete(self, hop: int) -> bool:
         if self._settings.transport == "radio":
@@ -138,8 +138,10 @@ class SimulatedRobot:
             return
         self._hops.finish()
         dynamics = Dynamics(self._settings.acceleration, self._settings.velocity_kept)
-        self._agent.reset(Scene(landmarks=wire.landmarks_of(message).tolist(), dynamics=dynamics))
-        self._first_tick = wire.tick_at(message.header.stamp.sec, message.header.stamp.nanosec)
+        self._agent.reset(
+            Scene(landmarks=messages.landmarks_of(message).tolist(), dynamics=dynamics)
+        )
+        self._first_tick = messages.tick_at(message.header.stamp.sec, message.header.stamp.nanosec)
         self._announcement_due = self._node.due = 0.0
 
     def _on_odometry(self, message: bytes) -> None:

@@ -14,19 +14,19 @@ from std_msgs.msg import String
 from swarm.errors import SwarmError
 from swarm.protocol import topics
 from swarm.protocol.receipt import Receipt
-from swarm.ros import cdr, wire
+from swarm.ros import cdr, messages, qos
 from swarm.ros.markers import Markers
 from swarm.ros.node import SwarmNode, Watchdog
-from swarm.ros.settings import MATCH_SECONDS, SILENCE_SECONDS, START_SECONDS
+from swarm.ros.simulation.settings import MATCH_SECONDS, SILENCE_SECONDS, START_SECONDS
 from swarm.world.arrays import Array
 
 CHECK_SECONDS = 0.5
 
 
-class Conductor(SwarmNode, ABC):
+class TickServer(SwarmNode, ABC):
     """A subclass calls `begin_episode` and `begin_tick`, and is called back when each is over."""
 
-    def conduct(
+    def serve(
         self, robots: Iterable[int], helpers: Iterable[str], rate: float, waits: bool
     ) -> None:
         """`helpers` must say once that they are ready. If it `waits`, no robot is ever late."""
@@ -34,18 +34,18 @@ class Conductor(SwarmNode, ABC):
         self.unhurried = not rate
         self._odometry = {
             robot: (
-                self.create_publisher(Odometry, topics.odom(robot), wire.SENT),
+                self.create_publisher(Odometry, topics.odom(robot), qos.SENT),
                 cdr.OdometryWriter(
-                    wire.blank_odometry(topics.SIMULATION, topics.robot_name(robot))
+                    messages.blank_odometry(topics.SIMULATION, topics.robot_name(robot))
                 ),
             )
             for robot in robots
         }
-        self._landmarks = self.create_publisher(PoseArray, topics.LANDMARKS, wire.kept(1))
+        self._landmarks = self.create_publisher(PoseArray, topics.LANDMARKS, qos.latched(1))
         self.markers = Markers(self, "swarm")
-        self.create_subscription(String, topics.READY, self._on_ready, wire.FROM_EVERYONE)
+        self.create_subscription(String, topics.READY, self._on_ready, qos.FROM_EVERYONE)
         self.create_subscription(
-            String, topics.RECEIPTS, self._on_receipt, wire.FROM_EVERYONE, raw=True
+            String, topics.RECEIPTS, self._on_receipt, qos.FROM_EVERYONE, raw=True
         )
         self.tick = 0
         self._unready = set(helpers)
@@ -67,7 +67,9 @@ class Conductor(SwarmNode, ABC):
     def begin_episode(self, landmarks: Array) -> None:
         """The robots forget all they knew, and say when they have."""
         self._unready |= {f"{topics.robot_name(robot)} {self.tick}" for robot in self._odometry}
-        message = wire.landmarks_message(landmarks, topics.SIMULATION, wire.stamp_of(self.tick))
+        message = messages.landmarks_message(
+            landmarks, topics.SIMULATION, messages.stamp_of(self.tick)
+        )
         self._landmarks.publish(message)
         self.record(topics.LANDMARKS, message)
         self._watchdog.feed()

@@ -1,4 +1,4 @@
-"""The radio node plays the air: each robot gets one bundle a hop, of the frames in its range."""
+"""The radio node: each robot gets one bundle a hop, of the frames in its range."""
 
 import math
 import time
@@ -10,12 +10,12 @@ from std_msgs.msg import String, UInt8MultiArray
 from swarm.config import own_part
 from swarm.errors import SwarmError
 from swarm.protocol import topics
-from swarm.protocol.air import Bundle, Links
 from swarm.protocol.frame import BadFrame, read_header
 from swarm.protocol.hops import HOPS_SHARE
-from swarm.ros import cdr, wire
+from swarm.protocol.radio_packets import Bundle, Links
+from swarm.ros import cdr, qos
 from swarm.ros.node import SwarmNode, Watchdog
-from swarm.ros.settings import MATCH_SECONDS, SILENCE_SECONDS, RadioSettings
+from swarm.ros.simulation.settings import MATCH_SECONDS, SILENCE_SECONDS, RadioSettings
 from swarm.validation import check
 
 #: A bundle leaves this share of a hop before the robots stop waiting for it.
@@ -34,15 +34,15 @@ class RadioNode(SwarmNode):
         self._watchdog = Watchdog()
         self._inboxes = [
             self.create_publisher(
-                UInt8MultiArray, topics.inbox(robot), wire.kept(2 * self.settings.hops + 1)
+                UInt8MultiArray, topics.inbox(robot), qos.latched(2 * self.settings.hops + 1)
             )
             for robot in range(self.settings.n)
         ]
         self.create_subscription(
-            UInt8MultiArray, topics.FRAMES, self._on_frame, wire.FROM_EVERYONE, raw=True
+            UInt8MultiArray, topics.FRAMES, self._on_frame, qos.FROM_EVERYONE, raw=True
         )
-        self.create_subscription(UInt8MultiArray, topics.LINKS, self._on_links, wire.SENT, raw=True)
-        self._ready = self.create_publisher(String, topics.READY, wire.kept(1))
+        self.create_subscription(UInt8MultiArray, topics.LINKS, self._on_links, qos.SENT, raw=True)
+        self._ready = self.create_publisher(String, topics.READY, qos.latched(1))
         self._announced, self.due = False, 0.0
         self.unhurried = not self.settings.rate
 
@@ -99,6 +99,6 @@ class RadioNode(SwarmNode):
                 self._inboxes, self._links.deliveries[hop].tolist(), strict=True
             ):
                 bundle = Bundle(tick, hop, [data for sender, data in on_air if hears[sender]])
-                inbox.publish(cdr.bytes_message(bundle.encode()))
+                inbox.publish(cdr.serialise_bytes(bundle.encode()))
             self._hop += 1
             self._watchdog.feed()

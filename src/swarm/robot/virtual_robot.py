@@ -6,7 +6,7 @@ from swarm.world.arrays import Array
 from swarm.world.dynamics import DIRECTIONS, Dynamics
 
 
-class Shadow:
+class VirtualRobot:
     """For a policy that gives actions but no goal: a point that obeys them, for the base to follow.
 
     The point dithers as a simulated robot does. Its running mean does not.

@@ -16,7 +16,7 @@ from swarm.robot import geometry
 from swarm.robot.controller import CONTROL_SECONDS
 from swarm.robot.dead_reckoning import COMMAND_TIMEOUT
 from swarm.robot.settings import BasesSettings
-from swarm.ros import wire
+from swarm.ros import messages, qos
 from swarm.ros.node import SwarmNode
 from swarm.validation import check
 
@@ -38,16 +38,18 @@ class BasesNode(SwarmNode):
         self.due = self._moved = self._began = time.monotonic()
         self._log_due = self.due + WAITING_LOG_SECONDS
 
-        self._landmark_publisher = self.create_publisher(PoseArray, topics.LANDMARKS, wire.kept(1))
+        self._landmark_publisher = self.create_publisher(
+            PoseArray, topics.LANDMARKS, qos.latched(1)
+        )
         self._odometry = []
         command_type = Twist if settings.cmd_vel_type == "Twist" else TwistStamped
         for robot in range(settings.n):
-            publisher = self.create_publisher(Odometry, topics.odom(robot), wire.best_effort(1))
-            self._odometry.append((publisher, wire.blank_odometry(MAP, topics.robot_name(robot))))
-            callback = partial(self._on_command, robot)
-            self.create_subscription(
-                command_type, topics.cmd_vel(robot), callback, wire.reliable(1)
+            publisher = self.create_publisher(Odometry, topics.odom(robot), qos.best_effort(1))
+            self._odometry.append(
+                (publisher, messages.blank_odometry(MAP, topics.robot_name(robot)))
             )
+            callback = partial(self._on_command, robot)
+            self.create_subscription(command_type, topics.cmd_vel(robot), callback, qos.reliable(1))
 
     def wake(self, now: float) -> None:
         self.due = now + CONTROL_SECONDS
@@ -57,7 +59,7 @@ class BasesNode(SwarmNode):
             base.step(seconds, now)
             (position, yaw), (linear, turn) = base.pose, base.twist
             pose, twist = [position.real, position.imag, yaw], [linear.real, linear.imag, turn]
-            publisher.publish(wire.fill_odometry(message, stamp, pose, twist))
+            publisher.publish(messages.fill_odometry(message, stamp, pose, twist))
         self._watch_for_contact()
         if self._landmarks is None:
             self._wait_for_robots(now)
@@ -113,4 +115,4 @@ class BasesNode(SwarmNode):
         self._landmarks, self._began = self._course.landmarks(), now
         self.get_logger().info(f"episode {self._episodes + 1}: new landmarks")
         stamp = self.get_clock().now().to_msg()
-        self._landmark_publisher.publish(wire.landmarks_message(self._landmarks, MAP, stamp))
+        self._landmark_publisher.publish(messages.landmarks_message(self._landmarks, MAP, stamp))

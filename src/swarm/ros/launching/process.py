@@ -6,19 +6,19 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from swarm.errors import InputError, SwarmError
-from swarm.ros.deadline import exit_within
+from swarm.ros.launching.exit_timer import exit_within
 from swarm.signals import StopRequest, ignore_stop_signals
 
 if TYPE_CHECKING:
     from swarm.ros.node import SwarmNode
 
 EXECUTABLES = {
-    "robot": "swarm.ros.robot:RobotNode",
-    "robots": "swarm.ros.robot:RobotHost",
-    "simulator": "swarm.ros.simulator:SimulatorNode",
-    "radio": "swarm.ros.radio:RadioNode",
-    "player": "swarm.ros.player:PlayerNode",
-    "bases": "swarm.ros.bases:BasesNode",
+    "robot": "swarm.ros.robot.node:RobotNode",
+    "robots": "swarm.ros.robot.node:RobotHost",
+    "simulator": "swarm.ros.simulation.simulator:SimulatorNode",
+    "radio": "swarm.ros.simulation.radio:RadioNode",
+    "player": "swarm.ros.simulation.player:PlayerNode",
+    "bases": "swarm.ros.simulation.bases:BasesNode",
     "trainer": "swarm.ros.trainer:TrainerNode",
 }
 TEARDOWN_SECONDS = 2
@@ -39,8 +39,8 @@ def run(
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
+    from swarm.ros.event_loop import EventLoop
     from swarm.ros.node import as_parameters
-    from swarm.ros.spinning import Loop
 
     nodes: list[SwarmNode] = []
     status = 1
@@ -55,7 +55,7 @@ def run(
             )
             nodes = [first, *first.companions]
             try:
-                Loop(nodes).run(stop)
+                EventLoop(nodes).run(stop)
             finally:
                 for node in nodes:
                     node.close()

@@ -16,7 +16,7 @@ KEPT_SECONDS = 600.0
 REFRESH_SECONDS = 60.0
 
 
-class TeamFile:
+class TeammatesFile:
     """A robot with `wait_for` needs none, and one whose disk is full or read-only does without."""
 
     def __init__(self, namespace: str, settings: RealRobotSettings) -> None:

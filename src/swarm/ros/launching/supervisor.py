@@ -11,33 +11,33 @@ from multiprocessing.process import BaseProcess
 from pkgutil import resolve_name
 
 from swarm.errors import SwarmError
-from swarm.ros import process
-from swarm.ros.isolation import claim
-from swarm.ros.spinning import POLL_SECONDS
-from swarm.ros.team import NodeSpec, Team, describe_exit
+from swarm.ros.event_loop import POLL_SECONDS
+from swarm.ros.launching import process
+from swarm.ros.launching.isolation import claim
+from swarm.ros.launching.launch_plan import LaunchPlan, NodeSpec, describe_exit
 from swarm.signals import LAUNCHER_VARIABLE, STOP_SIGNALS, StopRequest, ignore_stop_signals
 
 
-def supervise(team: Team) -> int:
+def supervise(plan: LaunchPlan) -> int:
     """Gives the exit status. Nodes are forked, so torch and rclpy are imported only once."""
-    for spec in team.nodes:
+    for spec in plan.nodes:
         resolve_name(process.EXECUTABLES[spec.executable])
-    claimed = claim(team)
+    claimed = claim(plan)
     os.environ.update(claimed.environment)
     if claimed.notice:
         print(f"swarm: {claimed.notice}", file=sys.stderr)
     stop = StopRequest()
     running: list[BaseProcess] = []
-    viewer = subprocess.Popen(team.rviz, stdout=sys.stderr) if team.rviz else None
+    viewer = subprocess.Popen(plan.rviz, stdout=sys.stderr) if plan.rviz else None
     try:
-        for spec in team.nodes:
-            running.append(_start(spec, team, leads=not running))
+        for spec in plan.nodes:
+            running.append(_start(spec, plan, leads=not running))
         while not stop() and not wait([node.sentinel for node in running], POLL_SECONDS):
             pass
         # Ctrl-C reaches the nodes too, and one of them may end before this process has noticed.
         first_ended = [] if stop() else _ended(running)
     finally:
-        _end(running, team.grace)
+        _end(running, plan.grace)
         if viewer:
             viewer.kill()
             viewer.wait()
@@ -45,10 +45,10 @@ def supervise(team: Team) -> int:
     for node in [*first_ended, *running]:
         if node.exitcode or (node in first_ended and node is not running[0] and not stop()):
             raise SwarmError(describe_exit(node.name, node.exitcode or 0))
-    return 0 if team.endless else stop.exit_status
+    return 0 if plan.endless else stop.exit_status
 
 
-def _start(spec: NodeSpec, team: Team, leads: bool) -> BaseProcess:
+def _start(spec: NodeSpec, plan: LaunchPlan, leads: bool) -> BaseProcess:
     launcher = str(os.getpid())
 
     def run() -> None:
@@ -57,7 +57,7 @@ def _start(spec: NodeSpec, team: Team, leads: bool) -> BaseProcess:
         if not leads:
             # Standard output is for the result alone.
             os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        names = ["--ros-args", "-r", f"__node:={spec.name}", "-r", f"__ns:={team.namespace}"]
+        names = ["--ros-args", "-r", f"__node:={spec.name}", "-r", f"__ns:={plan.namespace}"]
         sys.exit(process.run(spec.executable, names, spec.parameters, stop))
 
     node = multiprocessing.get_context("fork").Process(target=run, name=spec.name)

@@ -19,13 +19,13 @@ from swarm.robot.controller import CONTROL_SECONDS
 from swarm.robot.robot import Robot
 from swarm.robot.settings import RealRobotSettings
 from swarm.robot.status import Status
-from swarm.ros import cdr, wire
+from swarm.ros import cdr, messages, qos
 from swarm.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Health
 from swarm.ros.markers import Markers
 from swarm.ros.node import SwarmNode
-from swarm.ros.recorder import Tape
+from swarm.ros.recorder import Recorder
+from swarm.ros.robot.teammates_file import TeammatesFile
 from swarm.ros.run_card import announce_run
-from swarm.ros.team_file import TeamFile
 from swarm.validation import check
 
 #: Some bases keep their last command for ever, so the final stop is sent several times.
@@ -43,12 +43,12 @@ class RealRobot:
         self._settings = settings = check(RealRobotSettings, given)
         node.show_settings(settings)
         policy = catalogue.load_for_acting(settings.policy, settings.task)
-        self._team_file = TeamFile(node.get_namespace(), settings)
-        self._robot = robot = Robot(settings, policy, self, self, self._team_file.read())
+        self._teammates_file = TeammatesFile(node.get_namespace(), settings)
+        self._robot = robot = Robot(settings, policy, self, self, self._teammates_file.read())
         self._diagnostics = Diagnostics(node, settings.id, robot.inbox, self._health)
         self._markers = Markers(node, topics.robot_name(settings.id))
-        self._tape = Tape(settings.record, node) if settings.record else None
-        self._tape_failed = False
+        self._recorder = Recorder(settings.record, node) if settings.record else None
+        self._recorder_failed = False
         for topic, message in announce_run(node, settings, settings.swarm, settings.radius, None):
             self._record(topic, message)
         self._base_frame, self._shares_clock = "base_link", False
@@ -56,22 +56,22 @@ class RealRobot:
 
         command_type = Twist if settings.cmd_vel_type == "Twist" else TwistStamped
         self._publishers = {
-            topic: node.create_publisher(message_type, topic, qos)
-            for topic, message_type, qos in (
-                (topics.cmd_vel(settings.id), command_type, wire.reliable(1)),
-                (topics.status(settings.id), String, wire.kept(1)),
-                (topics.RECEIPTS, String, wire.SENT),
+            topic: node.create_publisher(message_type, topic, profile)
+            for topic, message_type, profile in (
+                (topics.cmd_vel(settings.id), command_type, qos.reliable(1)),
+                (topics.status(settings.id), String, qos.latched(1)),
+                (topics.RECEIPTS, String, qos.SENT),
                 # A frame that has to be sent again is already stale.
-                (topics.FRAMES, UInt8MultiArray, wire.best_effort(10)),
+                (topics.FRAMES, UInt8MultiArray, qos.best_effort(10)),
             )
         }
-        self._subscribe(UInt8MultiArray, topics.FRAMES, self._on_frame, wire.best_effort(500))
-        self._subscribe(Odometry, topics.odom(settings.id), self._on_odometry, wire.best_effort(1))
-        self._subscribe(UInt16, topics.FORGET, self._on_forget, wire.reliable(100))
-        self._subscribe(UInt16, topics.FORGET, self._on_forget, wire.best_effort(100))
+        self._subscribe(UInt8MultiArray, topics.FRAMES, self._on_frame, qos.best_effort(500))
+        self._subscribe(Odometry, topics.odom(settings.id), self._on_odometry, qos.best_effort(1))
+        self._subscribe(UInt16, topics.FORGET, self._on_forget, qos.reliable(100))
+        self._subscribe(UInt16, topics.FORGET, self._on_forget, qos.best_effort(100))
         # No one subscription hears both what was latched earlier and what is not latched at all.
-        for qos in (wire.kept(1), wire.reliable(1)):
-            self._subscribe(PoseArray, topics.LANDMARKS, self._on_landmarks, qos)
+        for profile in (qos.latched(1), qos.reliable(1)):
+            self._subscribe(PoseArray, topics.LANDMARKS, self._on_landmarks, profile)
         self._subscribe_to_switch(topics.ESTOP, robot.on_estop)
         self._subscribe_to_switch(topics.pause(settings.id), robot.on_pause)
 
@@ -85,9 +85,9 @@ class RealRobot:
             self._robot.say_goodbye()
             time.sleep(CONTROL_SECONDS / 2)
         if not self._robot.is_cut_off:
-            self._team_file.keep(set(), math.inf)
-        if self._tape:
-            self._tape.close()
+            self._teammates_file.keep(set(), math.inf)
+        if self._recorder:
+            self._recorder.close()
 
     def steady(self) -> float:
         return time.monotonic()
@@ -107,7 +107,7 @@ class RealRobot:
         self._publish(topics.cmd_vel(self._settings.id), message)
 
     def send_frame(self, data: bytes) -> None:
-        self._publish(topics.FRAMES, cdr.bytes_message(data), UInt8MultiArray)
+        self._publish(topics.FRAMES, cdr.serialise_bytes(data), UInt8MultiArray)
 
     def send_receipt(self, receipt: Receipt) -> None:
         self._publish(topics.RECEIPTS, String(data=receipt.model_dump_json()))
@@ -125,11 +125,11 @@ class RealRobot:
             else:
                 logger.info(text)
         self._show(status)
-        self._team_file.keep(self._robot.teammate_ids, self.steady())
+        self._teammates_file.keep(self._robot.teammate_ids, self.steady())
 
     def _show(self, status: Status) -> None:
-        site, frame = self._robot.planner.site, self._robot.localisation.map_frame
-        if site and frame is not None and status.position is not None:
+        layout, frame = self._robot.planner.layout, self._robot.localisation.map_frame
+        if layout and frame is not None and status.position is not None:
             position, goal = (
                 np.array([[point.real, point.imag]])
                 for point in (
@@ -137,7 +137,7 @@ class RealRobot:
                     status.position if status.goal is None else status.goal,
                 )
             )
-            landmarks = site.to_map(site.landmarks)
+            landmarks = layout.transform.to_map(layout.landmarks)
             self._markers.show(frame, position, landmarks, goal, self._settings.robot_radius)
 
     def _health(self, now: float) -> Health:
@@ -153,17 +153,17 @@ class RealRobot:
         self._record(topic, message, kind)
 
     def _record(self, topic: str, message: Any, kind: type | None = None) -> None:
-        """A failed tape is reported once, and the robot drives on."""
-        if self._tape and not self._tape_failed:
-            self._tape.add(topic, message, kind)
-            if self._tape.failure:
-                self._tape_failed = True
-                self._node.get_logger().error(self._tape.failure)
+        """A failed recording is reported once, and the robot drives on."""
+        if self._recorder and not self._recorder_failed:
+            self._recorder.add(topic, message, kind)
+            if self._recorder.failure:
+                self._recorder_failed = True
+                self._node.get_logger().error(self._recorder.failure)
 
-    def _subscribe(self, message_type: type, topic: str, callback: Any, qos: Any) -> None:
+    def _subscribe(self, message_type: type, topic: str, callback: Any, profile: Any) -> None:
         no_mismatch_warnings = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._node.create_subscription(
-            message_type, topic, callback, qos, event_callbacks=no_mismatch_warnings
+            message_type, topic, callback, profile, event_callbacks=no_mismatch_warnings
         )
 
     def _subscribe_to_switch(self, topic: str, switch: Callable[[bool], None]) -> None:
@@ -176,16 +176,16 @@ class RealRobot:
             if message.data:
                 on_message(message)
 
-        self._subscribe(Bool, topic, on_message, wire.kept(1))
-        self._subscribe(Bool, topic, on_message, wire.reliable(1))
-        self._subscribe(Bool, topic, on_unreliable_message, wire.best_effort(1))
+        self._subscribe(Bool, topic, on_message, qos.latched(1))
+        self._subscribe(Bool, topic, on_message, qos.reliable(1))
+        self._subscribe(Bool, topic, on_unreliable_message, qos.best_effort(1))
 
     def _on_frame(self, message: UInt8MultiArray) -> None:
         if self._robot.on_frame(message.data.tobytes()):
             self._record(topics.FRAMES, message)
 
     def _on_odometry(self, message: Odometry) -> None:
-        reading = wire.reading_of(message)
+        reading = messages.reading_of(message)
         if reading.frame != topics.SIMULATION:
             self._base_frame = message.child_frame_id
             self._shares_clock = abs(self.wall() - reading.stamp) < SAME_CLOCK_SECONDS
@@ -193,7 +193,7 @@ class RealRobot:
             self._record(topics.odom(self._settings.id), message)
 
     def _on_landmarks(self, message: PoseArray) -> None:
-        if self._robot.on_landmarks(message.header.frame_id, wire.landmarks_of(message)):
+        if self._robot.on_landmarks(message.header.frame_id, messages.landmarks_of(message)):
             self._record(topics.LANDMARKS, message)
 
     def _on_forget(self, message: UInt16) -> None:

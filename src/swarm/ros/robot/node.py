@@ -6,8 +6,8 @@ from typing import Any
 from swarm.errors import InputError
 from swarm.protocol import topics
 from swarm.ros.node import SwarmNode, as_parameters
-from swarm.ros.real_robot import RealRobot
-from swarm.ros.simulated_robot import SimulatedRobot
+from swarm.ros.robot.real_robot import RealRobot
+from swarm.ros.simulation.simulated_robot import SimulatedRobot
 
 
 class RobotNode(SwarmNode):

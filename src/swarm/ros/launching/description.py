@@ -21,8 +21,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from swarm.errors import InputError, SwarmError
-from swarm.ros.isolation import Claim, claim
-from swarm.ros.team import NodeSpec, Team, describe_exit
+from swarm.ros.launching.isolation import Claim, claim
+from swarm.ros.launching.launch_plan import LaunchPlan, NodeSpec, describe_exit
 from swarm.signals import LAUNCHER_VARIABLE
 
 
@@ -38,8 +38,10 @@ def launch_description(plan: str, **fixed: str) -> LaunchDescription:
             if _is_launched_directly(context):
                 _refuse_unknown(context.argv, described)
             answer = _ask(plan, json.dumps({**given, **fixed}))
-            team = Team(**{**answer, "nodes": [NodeSpec(**node) for node in answer["nodes"]]})
-            return _actions(team, claim(team), started)
+            launch_plan = LaunchPlan(
+                **{**answer, "nodes": [NodeSpec(**node) for node in answer["nodes"]]}
+            )
+            return _actions(launch_plan, claim(launch_plan), started)
         except SwarmError as error:
             launch.logging.get_logger("swarm").error(str(error))
             raise SystemExit(error.exit_status) from None
@@ -71,7 +73,7 @@ def _python() -> str:
 
 def _ask(*arguments: str) -> Any:
     # In a session of its own, so that Ctrl-C cannot interrupt its imports with a traceback.
-    command = [_python(), "-m", "swarm.ros.plans", *arguments]
+    command = [_python(), "-m", "swarm.ros.launching.plans", *arguments]
     answer = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
     if answer.returncode:
         error = SwarmError(answer.stderr.strip().rpartition("\n")[2])
@@ -80,7 +82,7 @@ def _ask(*arguments: str) -> Any:
     return json.loads(answer.stdout)
 
 
-def _actions(team: Team, claimed: Claim, started: str) -> list[Any]:
+def _actions(plan: LaunchPlan, claimed: Claim, started: str) -> list[Any]:
     if claimed.notice:
         launch.logging.get_logger("swarm").info(claimed.notice)
     environment = {
@@ -94,7 +96,7 @@ def _actions(team: Team, claimed: Claim, started: str) -> list[Any]:
             # Naming the claim here also keeps it for as long as the nodes run.
             if context.is_shutdown or not claimed:
                 return None
-            if event.returncode or spec is not team.nodes[0]:
+            if event.returncode or spec is not plan.nodes[0]:
                 raise SwarmError(describe_exit(spec.name, event.returncode))
             return Shutdown(reason=f"{spec.name} has finished")
 
@@ -103,20 +105,20 @@ def _actions(team: Team, claimed: Claim, started: str) -> list[Any]:
             executable=spec.executable,
             name=spec.name,
             exec_name=spec.name,
-            namespace=team.namespace,
+            namespace=plan.namespace,
             parameters=[{key: _literal(value) for key, value in spec.parameters.items()}],
             # A Ctrl-C that comes while Python is starting waits until the node can take it.
             prefix=shlex.join(["env", "--block-signal=INT,TERM", _python()]),
             additional_env=environment,
             output="screen",
-            sigterm_timeout=str(team.grace),
+            sigterm_timeout=str(plan.grace),
             on_exit=on_exit,
         )
 
     viewer = (
-        [ExecuteProcess(cmd=team.rviz, additional_env=claimed.environment)] if team.rviz else []
+        [ExecuteProcess(cmd=plan.rviz, additional_env=claimed.environment)] if plan.rviz else []
     )
-    return [*map(node, team.nodes), *viewer]
+    return [*map(node, plan.nodes), *viewer]
 
 
 def _literal(value: Any) -> Any:

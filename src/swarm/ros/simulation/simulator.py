@@ -12,14 +12,14 @@ from std_msgs.msg import UInt8MultiArray
 from swarm.config import SimulatorSettings, resolve
 from swarm.errors import SwarmError
 from swarm.protocol import topics
-from swarm.protocol.air import Links
+from swarm.protocol.radio_packets import Links
 from swarm.protocol.receipt import Receipt
 from swarm.results import describe, print_results
-from swarm.ros import cdr, wire
-from swarm.ros.conductor import Conductor
-from swarm.ros.recorder import SimulationTape
+from swarm.ros import cdr, qos
+from swarm.ros.recorder import SimulationRecorder
 from swarm.ros.run_card import announce_run
-from swarm.ros.settings import SILENCE_SECONDS
+from swarm.ros.simulation.settings import SILENCE_SECONDS
+from swarm.ros.simulation.tick_server import TickServer
 from swarm.world.dynamics import COAST
 from swarm.world.tally import Tally
 from swarm.world.trace import Trace
@@ -57,23 +57,23 @@ class Timing:
         }
 
 
-class SimulatorNode(Conductor):
+class SimulatorNode(TickServer):
     def __init__(self, **options: Any) -> None:
         super().__init__("simulator", **options)
         self.settings = settings = resolve(SimulatorSettings, self.given())
         self.show_settings(settings)
         self._scenario = settings.read_scenario()
         card = announce_run(self, settings, topics.SIMULATION, settings.radio_range, settings.n)
-        self._tape = SimulationTape(settings.record, self) if settings.record else None
+        self._recorder = SimulationRecorder(settings.record, self) if settings.record else None
         for topic, message in card:
             self.record(topic, message)
         self._tally, self._timing = Tally(), Timing()
         self._trace = Trace(settings, settings.episodes) if settings.trace else None
         self._silent_ticks = np.zeros(settings.n + 1)
         self._live, self._status_due = sys.stderr.isatty(), 0.0
-        self._links = self.create_publisher(UInt8MultiArray, topics.LINKS, wire.kept(4))
+        self._links = self.create_publisher(UInt8MultiArray, topics.LINKS, qos.latched(4))
         helpers = ["radio"] * (settings.transport == "radio")
-        self.conduct(range(settings.n), helpers, settings.rate, waits=not settings.rate)
+        self.serve(range(settings.n), helpers, settings.rate, waits=not settings.rate)
         self._next_episode()
 
     def on_episode_ready(self) -> None:
@@ -108,12 +108,12 @@ class SimulatorNode(Conductor):
         return super().suspects(silent)
 
     def record(self, topic: str, message: Any, kind: type | None = None) -> None:
-        if self._tape:
-            self._tape.add(topic, message, kind)
-            self.finished |= bool(self._tape.failure)
+        if self._recorder:
+            self._recorder.add(topic, message, kind)
+            self.finished |= bool(self._recorder.failure)
 
     def is_draining(self, now: float) -> bool:
-        return bool(self._tape and self._tape.is_draining(now))
+        return bool(self._recorder and self._recorder.is_draining(now))
 
     def close(self) -> None:
         self._clear_status()
@@ -121,8 +121,8 @@ class SimulatorNode(Conductor):
             if self._tally.episodes:
                 self._report()
         finally:
-            if self._tape:
-                self._tape.close()
+            if self._recorder:
+                self._recorder.close()
 
     def _report(self) -> None:
         if self._trace and self.settings.trace:
@@ -140,7 +140,7 @@ class SimulatorNode(Conductor):
     def _next_tick_of_episode(self) -> None:
         world = self._world
         if self.settings.transport == "radio":
-            self._links.publish(cdr.bytes_message(Links(self.tick, world.deliveries[0]).encode()))
+            self._links.publish(cdr.serialise_bytes(Links(self.tick, world.deliveries[0]).encode()))
         sensed = np.concatenate([world.sensed_positions[0], world.sensed_velocities[0]], -1)
         self.begin_tick(dict(enumerate(sensed.tolist())))
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import IO
 
 from swarm.errors import InputError, SwarmError
-from swarm.ros import fast_dds
-from swarm.ros.team import Team
+from swarm.ros.launching import fast_dds
+from swarm.ros.launching.launch_plan import LaunchPlan
 
 #: Higher domains use ports that Linux hands out to other programs.
 LAST_DOMAIN = 101
@@ -24,8 +24,8 @@ class Claim:
     profiles: IO[str] | None = None
 
 
-def claim(team: Team) -> Claim:
-    if team.reach == "network":
+def claim(plan: LaunchPlan) -> Claim:
+    if plan.reach == "network":
         tuning, profiles = fast_dds.for_a_network()
         return Claim(tuning, profiles=profiles)
     local = {
@@ -35,11 +35,11 @@ def claim(team: Team) -> Claim:
     }
     if fast_dds.rclpy_release() <= fast_dds.HUMBLE:
         local["ROS_LOCALHOST_ONLY"] = "1"
-    tuning, profiles = fast_dds.for_one_machine(team.is_large)
+    tuning, profiles = fast_dds.for_one_machine(plan.is_large)
     usual = _usual_domain()
     others = [domain for domain in range(LAST_DOMAIN, 0, -1) if domain != usual]
-    for domain in {"local": [usual, *others], "apart": others, "shared": [usual]}[team.reach]:
-        if lock := _lock(domain, team.namespace):
+    for domain in {"local": [usual, *others], "apart": others, "shared": [usual]}[plan.reach]:
+        if lock := _lock(domain, plan.namespace):
             notice = f"to keep clear of other swarms, this run has ROS_DOMAIN_ID={domain}"
             environment = {**local, **tuning, "ROS_DOMAIN_ID": str(domain)}
             return Claim(environment, notice if domain != usual else None, lock, profiles)

@@ -1,0 +1,1 @@
+"""From settings to running processes, by `swarm` commands and by launch files."""
