@@ -35,6 +35,8 @@ setup(
         "jinja2>=3",
         "mcap>=1.2.2",
         "numpy>=1.24",
+        # The setuptools that torch brings crashes colcon with Ubuntu 22.04's own.
+        "packaging>=24",
         "pillow>=10.1",
         "pydantic>=2.9,<3",
         "rosbags>=0.10.4",
