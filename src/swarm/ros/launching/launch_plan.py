@@ -1,6 +1,7 @@
 """The description of a set of nodes. It is plain Python, which any interpreter can read."""
 
 from dataclasses import dataclass, field
+from importlib.metadata import distributions
 from typing import Any, Literal
 
 #: local: stay on this machine, and move to a free domain if another simulation has this one.
@@ -9,6 +10,10 @@ from typing import Any, Literal
 Reach = Literal["local", "apart", "shared", "network"]
 #: On the local machine only about 32 processes find each other, so larger teams share them.
 LARGEST_SMALL_TEAM = 12
+
+
+def _rclpy_release() -> int:
+    return next((int(found.version.split(".")[0]) for found in distributions(name="rclpy")), 0)
 
 
 @dataclass
@@ -32,6 +37,8 @@ class LaunchPlan:
     rviz: list[str] = field(default_factory=list)
     #: Whether it publishes /clock, which no namespace keeps apart from another's.
     has_clock: bool = False
+    #: rclpy's major version, or 0 without it. The PyPI builds set no ROS_DISTRO.
+    rclpy_release: int = field(default_factory=_rclpy_release)
 
     @property
     def is_large(self) -> bool:
