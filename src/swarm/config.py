@@ -26,11 +26,14 @@ SwarmName = Annotated[
 ]
 
 
-def _absolute_namespace(name: str) -> str:
-    parts = [part for part in name.split("/") if part]
-    if not all(part.isascii() and part.isidentifier() for part in parts):
+def check_namespace(name: str) -> str:
+    if not all(part.isascii() and part.isidentifier() for part in name.split("/") if part):
         raise ValueError("should be names of letters, digits and _, joined by /")
-    return "/" + "/".join(parts)
+    return name
+
+
+def _absolute_namespace(name: str) -> str:
+    return "/" + "/".join(part for part in check_namespace(name).split("/") if part)
 
 
 class Placement(Checked):

@@ -41,7 +41,7 @@ def test_so_does_a_reading_that_is_repeated_with_its_stamp():
 def test_odometry_that_is_not_finite_stops_it_at_once(pose):
     floor, machine = moving()
     machine.poses.is_silent = True
-    machine.robot.on_odometry(PoseReading("map", pose))
+    machine.robot.poses.on_odometry(PoseReading("map", pose))
     floor.run(CONTROL_SECONDS)
     assert stands(machine) and machine.status.reason == "odometry is not finite"
 
@@ -108,7 +108,7 @@ def test_landmarks_that_cannot_be_used_stop_it(landmarks, reason):
 def test_a_simulations_landmarks_and_odometry_are_ignored():
     floor, machine = moving()
     assert not machine.robot.on_landmarks("simulation", floor.landmarks + 1)
-    machine.robot.on_odometry(PoseReading("simulation", Pose(9)))
+    machine.robot.poses.on_odometry(PoseReading("simulation", Pose(9)))
     assert finishes(floor) and covers(floor, [5]) and "holding" not in machine.states
 
 

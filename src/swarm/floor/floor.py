@@ -18,6 +18,7 @@ from swarm.policies.catalogue import load_for_acting
 from swarm.protocol.receipt import Receipt
 from swarm.robot.controller import CONTROL_SECONDS
 from swarm.robot.geometry import Pose, Twist
+from swarm.robot.localiser import Fix
 from swarm.robot.robot import Robot
 from swarm.robot.settings import RealRobotSettings
 from swarm.robot.status import Status
@@ -33,6 +34,10 @@ class Machine:
         self._floor, self.settings = floor, settings
         self.base = Base(pose, settings)
         self.poses = PoseSource(self.base, floor.chance)
+        #: Whether the poses come with no velocity, as from motion capture.
+        self.has_motion_capture = False
+        #: Its slow poses in the map, once `add_localiser` has been called.
+        self.localiser: PoseSource | None = None
         #: None while its node is down.
         self.robot: Robot | None = None
         #: Whether it is in somebody's hands, where it touches nothing and its wheels spin freely.
@@ -56,6 +61,13 @@ class Machine:
         if floor.landmarks is not None:
             self.give_landmarks(floor.landmarks)
 
+    def add_localiser(self, period: float = 1.0, delay: float = 0.2) -> PoseSource:
+        """From then on, `poses` is wheel odometry that starts from zero."""
+        self.poses.restart()
+        self.localiser = PoseSource(self.base, self._floor.chance)
+        self.localiser.period, self.localiser.delay = period, delay
+        return self.localiser
+
     def kill(self) -> None:
         if self.robot:
             self._remembered, self.robot = self.robot.teammate_ids, None
@@ -72,9 +84,14 @@ class Machine:
 
     def step(self) -> None:
         # Read before the move, so that a robot acts on a pose that is a step old.
-        reading = self.poses.read(self.wall() - CONTROL_SECONDS)
-        if reading and self.robot:
-            self.robot.on_odometry(reading)
+        taken = self.wall() - CONTROL_SECONDS
+        reading, fix = self.poses.read(taken), self.localiser and self.localiser.read(taken)
+        if reading and self.robot and self.has_motion_capture:
+            self.robot.poses.on_pose(reading._replace(twist=None))
+        elif reading and self.robot:
+            self.robot.poses.on_odometry(reading)
+        if fix and self.robot:
+            self.robot.poses.on_fix(Fix(fix.frame, fix.pose, fix.stamp))
         if not self.is_lifted:
             self.base.step(CONTROL_SECONDS, self._floor.now)
 

@@ -26,6 +26,8 @@ class PoseSource:
         self.delay = 0.0
         #: Seconds by which its clock is ahead.
         self.skew = 0.0
+        #: Seconds between readings, if that is longer than the floor's step.
+        self.period, self._read_at = 0.0, 0.0
         self._taken: deque[tuple[float, PoseReading]] = deque()
         self._last: PoseReading | None = None
 
@@ -35,9 +37,11 @@ class PoseSource:
 
     def read(self, wall: float) -> PoseReading | None:
         """Take a reading, and give the latest one that is old enough to publish."""
-        if not (self.is_frozen and self._last):
-            self._last = self._measure()
-        self._taken.append((wall, PoseReading(*self._last[:3], wall + self.skew)))
+        if abs(wall - self._read_at) > self.period - 1e-3:
+            self._read_at = wall
+            if not (self.is_frozen and self._last):
+                self._last = self._measure()
+            self._taken.append((wall, PoseReading(*self._last[:3], wall + self.skew)))
         due = None
         while self._taken and self._taken[0][0] + self.delay <= wall + 1e-3:
             due = self._taken.popleft()[1]

@@ -9,8 +9,12 @@ from swarm.robot.settings import LEAST_GAP, DriveSettings, least_spacing
 from swarm.robot.status import NEW_GOAL
 
 CONTROL_SECONDS = 0.05
-#: A robot stops this close to its goal, and starts again only once it is further than the second.
-ARRIVED, DISPLACED = 0.008, 0.022
+#: A robot stops within this share of its tolerance, and starts again only once it is outside that.
+ARRIVED_SHARE = 0.4
+#: Metres by which a pose that wanders while the robot rests may widen the tolerance.
+MAX_WANDER = 0.1
+#: A robot has come nearer to its goal once it has gained this many metres.
+PROGRESS = 0.022
 #: Friction can defeat the last, slow centimetre. After this many seconds there, it will do.
 CLOSE_SECONDS = 1.0
 APPROACH_GAIN = 1.5
@@ -29,6 +33,7 @@ class Controller:
         self._resting = False
         self._swerve = self._close_for = self._stalled_for = self._braking_for = 0.0
         self._goal, self._nearest = 0j, math.inf
+        self._rested_at, self._wander = 0j, 0.0
 
     def halt(self, seconds: float) -> None:
         """Command a stop at once, `seconds` after the last command."""
@@ -37,6 +42,11 @@ class Controller:
         self._swerve = self._close_for = self._stalled_for = 0.0
         self._nearest = math.inf
 
+    def brake(self, seconds: float) -> Twist:
+        """Slow down within the limits, `seconds` after the last command."""
+        self.command = self._ramp(STOP, min(seconds, 2 * CONTROL_SECONDS))
+        return self.command
+
     @property
     def is_blocked(self) -> bool:
         return self._stalled_for > BLOCKED_SECONDS
@@ -44,7 +54,9 @@ class Controller:
     def is_at(self, position: complex, goal: complex) -> bool:
         """Whether it rests there, or would go on resting."""
         is_content = self._resting or self._close_for > CLOSE_SECONDS
-        return abs(goal - position) < (DISPLACED if is_content else ARRIVED)
+        tolerance = self._settings.goal_tolerance
+        reach = tolerance + self._wander if is_content else ARRIVED_SHARE * tolerance
+        return abs(goal - position) < reach
 
     def steer(
         self, pose: Pose, goal: complex, cell: Cell, seconds: float, is_taken: bool, may_drive: bool
@@ -59,7 +71,7 @@ class Controller:
             return STOP
         self._braking_for, seconds = 0.0, min(seconds, 2 * CONTROL_SECONDS)
         settings, distance = self._settings, abs(goal - pose.position)
-        self._resting = self.is_at(pose.position, goal)
+        self._rest_or_set_off(pose.position, goal)
         self._watch_progress(goal, distance, seconds)
         speed = min(APPROACH_GAIN * distance, math.sqrt(settings.max_acceleration * distance))
         wanted = unit(goal - pose.position) * min(speed, settings.max_speed) * (not self._resting)
@@ -76,10 +88,24 @@ class Controller:
         spacing = least_spacing(self._settings.robot_radius, other.radius)
         return abs(other.position - goal) < spacing + max(other.doubt - LEAST_GAP, 0.0)
 
+    def _rest_or_set_off(self, position: complex, goal: complex) -> None:
+        """A robot that chased every wobble of its pose would turn on the spot for ever."""
+        was_resting, self._resting = self._resting, self.is_at(position, goal)
+        if abs(goal - self._goal) > NEW_GOAL:
+            self._wander = 0.0
+        elif was_resting and not self._resting:
+            wandered = abs(position - self._rested_at)
+            # More than that was a push, and less a shift of the goal.
+            if self._settings.goal_tolerance / 2 < wandered < MAX_WANDER + self._wander:
+                self._wander = min(self._wander + wandered / 2, MAX_WANDER)
+        if not was_resting:
+            self._rested_at = position
+
     def _watch_progress(self, goal: complex, distance: float, seconds: float) -> None:
-        self._close_for = self._close_for + seconds if distance < DISPLACED else 0.0
+        is_close = distance < self._settings.goal_tolerance + self._wander
+        self._close_for = self._close_for + seconds if is_close else 0.0
         is_new = abs(goal - self._goal) > NEW_GOAL
-        if self._resting or is_new or distance < self._nearest - DISPLACED:
+        if self._resting or is_new or distance < self._nearest - PROGRESS:
             self._goal, self._nearest, self._stalled_for = goal, distance, 0.0
         else:
             self._stalled_for += seconds

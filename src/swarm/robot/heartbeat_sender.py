@@ -48,6 +48,11 @@ class HeartbeatSender:
         elif localisation.reckoning.idle_for(now) > self._settings.stopping_seconds:
             self._unparked_at = None
 
+    def confirm_again(self, now: float) -> None:
+        """Keep the robot standing until a majority has heard what it says from now on."""
+        if self._unparked_at is not None:
+            self._unparked_at = self.due = now
+
     def beat(self, layout: TargetLayout | None, is_planning: bool, now: float) -> Beat:
         settings, localisation = self._settings, self._localisation
         is_paused, position = self._switches.is_paused, localisation.pose.position

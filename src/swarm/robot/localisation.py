@@ -6,7 +6,9 @@ from typing import NamedTuple
 from swarm.protocol.frame import MAX_POSITION
 from swarm.robot.dead_reckoning import RESPONSE_SECONDS, DeadReckoning, Reckoned
 from swarm.robot.geometry import Pose, Twist, heading, wrapped
+from swarm.robot.localiser import Fix, Localiser
 from swarm.robot.motion_monitor import JUMP, YAW_LIMIT, MotionMonitor
+from swarm.robot.noise import PositionFilter
 from swarm.robot.pose_delay import JITTER, PoseDelay
 from swarm.robot.settings import RealRobotSettings
 from swarm.robot.status import Hold
@@ -19,7 +21,8 @@ NEAR_ZERO = 0.02
 class PoseReading(NamedTuple):
     frame: str
     pose: Pose
-    twist: Twist = Twist()
+    #: None from a source that measures none. The commands then stand in.
+    twist: Twist | None = None
     #: Seconds on the base's clock; 0 if it has none.
     stamp: float = 0.0
 
@@ -37,7 +40,19 @@ class Localisation:
         self.clearance = math.inf
         #: Whether something else, such as a joystick, commands the base.
         self.is_driven_by_others = False
+        self.pose, self.velocity, self.doubt = Pose(), 0j, 0.0
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Forget the poses so far, as the next ones come from another source or another world."""
         self._reading: PoseReading | None = None
+        self._localiser, self._filter, self._smoothed = (
+            Localiser(self._settings),
+            PositionFilter(),
+            Pose(),
+        )
+        #: The localiser's latest word, while a fault in the wheels keeps it from being used.
+        self._unused_fix: Fix | None = None
         self._reckoned, self._received, self._is_finite = Reckoned(), -math.inf, True
         #: Added to the readings since the odometry restarted, so that the pose goes on unbroken.
         self._splice = Pose()
@@ -45,7 +60,10 @@ class Localisation:
         #: enough to drive on by.
         self._splice_doubt: float | None = None
         self._splice_is_sound = True
-        self.pose, self.velocity, self.doubt = Pose(), 0j, 0.0
+
+    @property
+    def has_reading(self) -> bool:
+        return self._reading is not None
 
     @property
     def yaw_read(self) -> float:
@@ -54,10 +72,10 @@ class Localisation:
     @property
     def is_by_wheels(self) -> bool:
         """Whether the poses come in a frame of the robot's own, which `odom_origin` places."""
-        if not (self._reading and self._settings.odom_origin):
+        if self._localiser.frame or not (self._reading and self._settings.odom_origin):
             return False
         frame = self._reading.frame
-        return frame != (self.map_frame or "map") or _is_private(frame)
+        return frame != (self.map_frame or "map") or is_private(frame)
 
     @property
     def is_at_origin(self) -> bool:
@@ -70,8 +88,13 @@ class Localisation:
         if not self._reading or self.is_by_wheels:
             return self.is_by_wheels
         if self.map_frame is None:
-            return not _is_private(self._reading.frame)
-        return self._reading.frame == self.map_frame
+            return not is_private(self._frame)
+        return self._frame == self.map_frame
+
+    @property
+    def _frame(self) -> str:
+        assert self._reading
+        return self._localiser.frame or self._reading.frame
 
     @property
     def is_being_moved(self) -> bool:
@@ -85,7 +108,7 @@ class Localisation:
         # A driver that repeats its last reading, stamp and all, has nothing new to say.
         if before and reading.stamp and reading.stamp == before.stamp:
             return
-        (position, yaw), (linear, turn) = reading.pose, reading.twist
+        (position, yaw), (linear, turn) = reading.pose, reading.twist or Twist()
         self._is_finite = (
             math.hypot(position.real, position.imag, yaw) <= MAX_POSITION / 2
             and math.hypot(linear.real, linear.imag, turn) <= MAX_SPEED_READ
@@ -106,56 +129,88 @@ class Localisation:
         is_same_clock = abs(self.delay.seconds - delay_before) < JITTER
         is_timely = is_same_clock and not self.delay.is_late
         if is_same_frame and is_timely and not self.is_driven_by_others:
+            driven, _ = monitor.steps(reckoned)
             monitor.observe(pose, reckoned, self.clearance, now)
+            predicted = self._carried_to(reckoned).position
+            position = self._filter.blend(predicted, pose.position, driven, monitor.noise)
+            self._smoothed = Pose(position, pose.yaw)
         else:
             monitor.start_from(pose, reckoned)
+            self._smoothed = pose
+        self._localiser.follow(pose, reading.stamp)
         self._reckoned = reckoned
+
+    def correct(self, fix: Fix, now: float) -> None:
+        """Take a localiser's word for where the readings lie in the map."""
+        if self._splice_doubt is not None:
+            # The localiser follows the same wheels, so their jump has probably misled it.
+            self._unused_fix = fix
+        elif self._reading:
+            self._localiser.correct(fix, not (self.is_driven_by_others or self.fault()), now)
 
     def update(self, now: float) -> None:
         """Carry the last reading forward to `now`, by the commands given since."""
         if not self._reading:
             return
         reckoned = self.reckoning.at(now)
-        pose = self._splice.then(self._reading.pose)
-        pose = pose.then(reckoned.pose.seen_from(self._reckoned.pose))
+        pose, localiser = self._carried_to(reckoned), self._localiser
+        if localiser.frame:
+            pose = localiser.in_map(pose)
         self.pose = self._origin.then(pose) if self.is_by_wheels else pose
-        self.velocity = self._reading.twist.linear * heading(self.pose.yaw)
+        self.velocity = (self._reading.twist or reckoned.twist).linear * heading(self.pose.yaw)
         unseen = reckoned.driven - self._reckoned.driven
         usual = self._settings.max_speed * RESPONSE_SECONDS
         self.doubt = self._monitor.doubt + max(unseen - usual, 0.0) + (self._splice_doubt or 0.0)
+        self.doubt += localiser.doubt(now)
 
-    def clear_fault(self) -> None:
+    def clear_fault(self, now: float) -> None:
         self._monitor.clear()
         self.delay.test_again()
+        if self._localiser.frame:
+            self._localiser.is_unsure |= not self._splice_is_sound
+            self._splice_is_sound = True
         if self._splice_is_sound:
             self._splice_doubt = None
+        if fix := self._unused_fix:
+            self._unused_fix = None
+            self._localiser.correct(fix, False, now)
+        self._localiser.clear()
 
     def fault(self) -> Hold | None:
+        if self._splice_doubt is not None and self._localiser.frame:
+            reason = "odometry jumped, or restarted; check the localiser's pose, then resume it"
+            return Hold("fault", reason, "resume")
         if self._splice_doubt is not None:
             reason = "odometry jumped, or restarted; restart this node with a new odom_origin"
             offer = ", or resume it to go on from where it last was" * self._splice_is_sound
             return Hold("fault", reason + offer, "restart")
-        if self._monitor.fault:
+        if symptom := self._monitor.fault or self._localiser.fault:
             advice = "check its motors and the source and yaw of its pose, then resume it"
-            return Hold("fault", f"{self._monitor.fault}; {advice}", "resume")
+            return Hold("fault", f"{symptom}; {advice}", "resume")
         return None
 
     def hold(self, now: float) -> Hold | None:
         if not self._is_finite:
             return Hold("holding", "odometry is not finite")
         if not self._reading:
-            return Hold("starting", "no odometry yet")
+            return Hold("starting", "no odometry yet, nor any other pose")
         if self.is_stale(now):
             return Hold("holding", "odometry is stale")
+        if hold := self._localiser.hold(now):
+            return hold
         if self.map_frame is not None and not self.is_placed:
             return Hold(
                 "holding",
-                f"the pose is in frame {self._reading.frame!r} and the landmarks are in "
-                f"{self.map_frame!r}; publish both in one frame, or set odom_origin",
+                f"the pose is in frame {self._frame!r} and the landmarks are in "
+                f"{self.map_frame!r}; give the localiser an initial pose, publish both in one "
+                "frame, or set odom_origin",
             )
         if self.is_being_moved:
             return Hold("holding", "its motion does not match its commands; waiting to be still")
         return None
+
+    def _carried_to(self, reckoned: Reckoned) -> Pose:
+        return self._smoothed.then(reckoned.pose.seen_from(self._reckoned.pose))
 
     def _splice_if_broken(self, raw: Pose, reckoned: Reckoned, had_gap: bool) -> None:
         """A localiser may jump, but wheel odometry never does, and nothing jumps to zero."""
@@ -169,7 +224,8 @@ class Localisation:
             reach = self.doubt + 2 * self._settings.stopping_distance
             miss = raw.seen_from(expected)
             is_back = abs(miss.position) < reach and abs(wrapped(miss.yaw)) < YAW_LIMIT
-            if not self.is_by_wheels or (self._splice != Pose() and is_back):
+            are_wheels = self.is_by_wheels or self._localiser.frame
+            if not are_wheels or (self._splice != Pose() and is_back):
                 self._splice, self._splice_is_sound = Pose(), True
                 return
             if monitor.is_suspect and abs(pose.position - expected.position) < reach:
@@ -182,7 +238,7 @@ class Localisation:
         self._splice_doubt = (self._splice_doubt or JUMP) + driven + monitor.doubt
 
 
-def _is_private(frame: str) -> bool:
+def is_private(frame: str) -> bool:
     """By REP 105, each robot's odom frame has an origin of its own, though all share the name."""
     return not frame or "odom" in frame
 

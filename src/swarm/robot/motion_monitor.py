@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from swarm.robot.dead_reckoning import Reckoned
 from swarm.robot.geometry import Pose, clip, dot, unit, wrapped
+from swarm.robot.noise import NoiseEstimate
 from swarm.robot.settings import DriveSettings
 
 #: The disagreement that stops a robot, in metres: close to another robot, and in the open.
@@ -32,11 +33,6 @@ SMALL_CORRECTION = 0.25
 STILL, STILL_SECONDS = 0.02, 1.0
 #: No base rolls this much further than it needs to stop, so it must have been carried.
 CARRIED = 0.4
-#: The noise is learned from this many readings, and then followed slowly.
-NOISE_READINGS = 20
-MAX_NOISE = 0.05
-#: For noise of deviation 1 on each axis, the mean size of a position's second difference.
-_SECOND_DIFFERENCE = math.sqrt(3 * math.pi)
 
 
 @dataclass
@@ -54,9 +50,7 @@ class MotionMonitor:
     def __init__(self, settings: DriveSettings) -> None:
         self._settings = settings
         self.fault: str | None = None
-        #: The standard deviation of the position's noise.
-        self.noise = 0.0
-        self._readings, self._surprise, self._speed_share = 0, 0j, 1.0
+        self._noise, self._speed_share = NoiseEstimate(), 1.0
         self._pose, self._reckoned = Pose(), Reckoned()
         self._stop: _Stop | None = None
         self._jumped = self._excused_at = -math.inf
@@ -68,6 +62,11 @@ class MotionMonitor:
         self._miss = self._rest = 0j
         self._yaw_miss = self._stuck_for = 0.0
         self._is_stuck = False
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of the position's noise."""
+        return self._noise.deviation
 
     @property
     def is_waiting(self) -> bool:
@@ -112,7 +111,7 @@ class MotionMonitor:
         rolling = min(abs(reckoned.time - self._reckoned.time), self._settings.stopping_seconds)
         reach = JUMP + 2 * driven + rolling * self._speed + 7 * self.noise
         swing = YAW_JUMP + 2 * turned + min(rolling, 2 * TIMING_SLACK) * self._turn_rate
-        return self._readings >= NOISE_READINGS and (
+        return self._noise.is_learned and (
             abs(pose.position - expected.position) > reach
             or abs(wrapped(pose.yaw - expected.yaw)) > swing
         )
@@ -127,7 +126,7 @@ class MotionMonitor:
         self._is_stuck = pose == self._pose and (self._is_stuck or turned + driven > 0)
         way = unit(expected.position - self._pose.position)
         self._pose, self._reckoned = pose, reckoned
-        self._follow_noise(surprise)
+        self._noise.add(surprise)
         # Half of the limits, since the base also slows down later than its commands do.
         slower = self._speed - settings.max_acceleration * seconds / 2
         self._speed = max(abs(reckoned.twist.linear), slower)
@@ -176,14 +175,6 @@ class MotionMonitor:
     def _agree(self) -> None:
         self._miss, self._yaw_miss, self._stuck_for = 0j, 0.0, 0.0
         self._rest = self._pose.position
-
-    def _follow_noise(self, surprise: complex) -> None:
-        sample = abs(surprise - self._surprise) / _SECOND_DIFFERENCE
-        self._surprise, self._readings = surprise, self._readings + 1
-        if self._readings > NOISE_READINGS:
-            # A jump must not pass for noise.
-            sample = min(sample, 3 * self.noise + 0.003)
-        self.noise += (min(sample, MAX_NOISE) - self.noise) / min(self._readings, NOISE_READINGS)
 
     def _add_miss(
         self, surprise: complex, yaw_surprise: float, driven: float, turned: float

@@ -16,7 +16,7 @@ from swarm.robot.ports import Clock, Outputs
 from swarm.robot.reserved_places import FRESH_TICKS, ReservedPlaces
 from swarm.robot.roster import Peer
 from swarm.robot.settings import RealRobotSettings
-from swarm.robot.status import Hold
+from swarm.robot.status import Hold, landmarks_checksum
 from swarm.robot.target_layout import TargetLayout, Unsuitable
 from swarm.robot.virtual_robot import VirtualRobot
 from swarm.world.arrays import Array
@@ -40,11 +40,11 @@ class Planner:
         self._clock, self._outputs = clock, outputs
         self._task, self.places = find_task(settings.task), ReservedPlaces(settings)
         self.hops = HopSchedule(agent, self, settings.hops, settings.rate)
-        # Starting from the wall clock, a restarted robot's rows outrank those from before.
-        self._first_stamp = int(clock.wall() * settings.rate)
+        self._first_stamp: int | None = None
         self.layout: TargetLayout | None = None
         self.goal: complex | None = None
-        self._landmarks: tuple[str, bytes] | None = None
+        #: The checksum of the landmarks as they were given, whether or not they are of use.
+        self.given: int | None = None
         self._without_layout = Hold("starting", "no landmarks")
         self._virtual: VirtualRobot | None = None
         self._standing: list[Standing] = []
@@ -53,9 +53,9 @@ class Planner:
 
     def set_landmarks(self, frame: str, landmarks: Array) -> bool:
         """Whether they are news. The same ones in another order do not restart the plan."""
-        if self._landmarks == (frame, landmarks.tobytes()):
+        if self.given == (checksum := landmarks_checksum(frame, landmarks)):
             return False
-        self._landmarks, layout = (frame, landmarks.tobytes()), None
+        self.given, layout = checksum, None
         try:
             layout = TargetLayout(self._task, landmarks, self._settings)
         except Unsuitable as fault:
@@ -101,6 +101,9 @@ class Planner:
         self._largest = max([own.radius, *(peer.beat.radius for peer in teammates)])
         position = own.position.real, own.position.imag
         observation = self._observation(layout, own.position, velocity)
+        if self._first_stamp is None:
+            # Starting from the wall clock, a restarted robot's rows outrank those from before.
+            self._first_stamp = int(self._clock.wall() * self._settings.rate) - tick
         self.hops.start(tick, self._first_stamp + tick, observation, position, now)
 
     def send(self, frame: Frame) -> None:

@@ -29,8 +29,7 @@ LATE = Hold(
 
 class PoseDelay:
     def __init__(self, settings: DriveSettings) -> None:
-        self._turn_rate = min(0.6, settings.max_turn_rate)
-        self._turn_acceleration = settings.max_turn_acceleration
+        self._settings = settings
         self.seconds = 0.0
         #: This robot's clock less the base's.
         self._skew = 0.0
@@ -71,13 +70,14 @@ class PoseDelay:
                 return STOP
             self._test = now, yaw
         elapsed, turned = now - self._test[0], wrapped(yaw - self._test[1])
-        turning = TEST_ANGLE / self._turn_rate
-        speeding_up = self._turn_rate / self._turn_acceleration
+        rate = min(0.6, self._settings.max_turn_rate)
+        acceleration = self._settings.max_turn_acceleration
+        turning, speeding_up = TEST_ANGLE / rate, rate / acceleration
         if elapsed > (turning + speeding_up) / 2 + MAX_DELAY:
             self._test, self._tested = None, self.seconds
         elif turned > TEST_ANGLE / 2:
             self._test, self._skew, self.seconds = None, self._skew + self.seconds, 0.0
         elif elapsed < turning + speeding_up / 2:
-            ramped = self._turn_acceleration * (elapsed + CONTROL_SECONDS)
-            return Twist(turn=min(ramped, self._turn_rate))
+            ramped = acceleration * (elapsed + CONTROL_SECONDS)
+            return Twist(turn=min(ramped, rate))
         return STOP

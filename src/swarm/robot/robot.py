@@ -15,10 +15,12 @@ from swarm.robot.avoidance import Body, Cell
 from swarm.robot.controller import CONTROL_SECONDS, Controller
 from swarm.robot.geometry import STOP, Twist
 from swarm.robot.heartbeat_sender import HeartbeatSender
-from swarm.robot.localisation import Localisation, PoseReading
+from swarm.robot.limit_changes import LimitChanges
+from swarm.robot.localisation import Localisation
 from swarm.robot.planner import Planner
 from swarm.robot.ports import Clock, Outputs
 from swarm.robot.pose_delay import LATE
+from swarm.robot.pose_sources import PoseSources
 from swarm.robot.progress import progress
 from swarm.robot.roster import Peer, Roster
 from swarm.robot.settings import RealRobotSettings
@@ -30,10 +32,16 @@ from swarm.world.arrays import Array
 
 #: So that a status goes out with every tenth command, at 2 Hz.
 STATUS_SECONDS = 9.5 * CONTROL_SECONDS
+CLOCK_STOPPED = Hold(
+    "holding", "simulated time stands still; unpause the simulator, or publish /clock"
+)
 
 
 class Robot:
-    """Whoever runs it passes each message to an `on_` method, and calls `wake` when it is `due`."""
+    """Whoever runs it passes each message to an `on_` method, here or of `poses`.
+
+    It also calls `wake` whenever that is `due`.
+    """
 
     def __init__(
         self,
@@ -45,13 +53,15 @@ class Robot:
         boot: int | None = None,
     ) -> None:
         """`remembered` is its `teammate_ids` from before a restart. `boot` is random by default."""
-        self.settings, self._clock, self._outputs = settings, clock, outputs
+        self.settings = settings = settings.model_copy()
+        self._clock, self._outputs, self.limits = clock, outputs, LimitChanges(settings)
         self._started = now = clock.steady()
         agent = Agent(policy, settings.id, settings.swarm, boot)
         self.inbox = Inbox(agent.read, settings.id, agent.boot, settings.hops)
         self.roster = Roster(settings, agent.boot)
         self.gate = StartupGate(self.roster, settings.wait_for, remembered, now)
         self.localisation = Localisation(settings)
+        self.poses = PoseSources(settings, self.localisation, clock)
         self.planner = Planner(settings, agent, self.inbox, clock, outputs)
         self._switches, self._controller = Switches(), Controller(settings)
         self._heartbeats = HeartbeatSender(
@@ -64,6 +74,9 @@ class Robot:
         self._next_status = -math.inf
         self._teammates: list[Peer] = []
         self._may_plan = self._is_there = False
+        #: Whoever runs it sets this while its commands reach no base.
+        self.unheard: Hold | None = None
+        self._clock_stopped_at: float | None = None
 
     @property
     def due(self) -> float:
@@ -82,18 +95,22 @@ class Robot:
 
     def wake(self) -> None:
         now = self._clock.steady()
-        if now >= self._next_command:
+        # A simulated clock moves in steps, and rounding must not put a command off by a whole one.
+        if now >= self._next_command - 1e-6:
             self._control(now)
         self.planner.hops.advance(now)
         if now >= self._next_tick:
             self._start_tick(now)
 
-    def on_odometry(self, reading: PoseReading) -> None:
-        reading = reading._replace(frame=reading.frame.lstrip("/"))
-        if reading.frame != SIMULATION:
-            self.localisation.read(
-                reading, self._clock.wall() - reading.stamp, self._clock.steady()
-            )
+    def on_clock_stopped(self) -> None:
+        """The base may roll on though the clock stands. Call it now and then until that runs."""
+        self._clock_stopped_at, self._next_status = self._clock.steady(), -math.inf
+        self._control(self._clock_stopped_at)
+
+    def on_clock_reset(self) -> None:
+        """A simulator has started again, and may have put the base anywhere."""
+        self.poses.on_clock_reset()
+        self._control(self._clock.steady())
 
     def on_frame(self, data: bytes) -> bool:
         """Whether it was sound, news, and from another robot."""
@@ -134,7 +151,7 @@ class Robot:
         if is_set:
             self._switches.pause(self.status.state == "fault", now)
         elif self._switches.resume(now):
-            self.localisation.clear_fault()
+            self.localisation.clear_fault(now)
             if earlier := self._team.earlier_self(self._beat(now)):
                 self.roster.drop(earlier)
         if is_set != was_set:
@@ -174,6 +191,9 @@ class Robot:
         seconds, self._commanded = now - self._commanded, now
         self._next_command = now + CONTROL_SECONDS
         self.localisation.update(now)
+        if self.limits.needs_rest and self._controller.command == STOP:
+            self.limits.apply()
+            self._heartbeats.confirm_again(now)
         beat = self._beat(now)
         self.roster.update(beat, self._started, now)
         self._teammates = self.roster.teammates(beat)
@@ -188,6 +208,8 @@ class Robot:
         if hold or goal is None:
             controller.halt(seconds)
             self._stand(hold, now)
+        elif self.limits.needs_rest:
+            self._send_command(controller.brake(seconds), now)
         else:
             on_goal = [peer for peer, body in others if controller.is_in_the_way(body, goal)]
             command = controller.steer(
@@ -209,7 +231,9 @@ class Robot:
         starting = self.gate.hold(self._teammates, places, self.inbox.loss, now)
         mismatch, outage = self._team.mismatch(beat, self._teammates, now), self._team.outage(now)
         unable = (
-            lost
+            (CLOCK_STOPPED if now == self._clock_stopped_at else None)
+            or lost
+            or self.unheard
             or self.planner.hold(self._body(), self._teammates)
             or mismatch
             or (outage and (starting or outage))
@@ -239,7 +263,19 @@ class Robot:
     def _report(self, hold: Hold, now: float) -> None:
         position = self.localisation.pose.position if self.localisation.is_placed else None
         silent = tuple(sorted({peer.beat.sender for peer in self.roster.missing(now)}))
-        before, self.status = self.status, Status(*hold, self.planner.goal, position, silent)
+        teammates = tuple(sorted(peer.beat.sender for peer in self._teammates))
+        before, self.status = (
+            self.status,
+            Status(
+                *hold,
+                self.planner.goal,
+                position,
+                silent,
+                teammates,
+                self.planner.given,
+                self.poses.chosen,
+            ),
+        )
         if self.status.is_news_after(before) or now >= self._next_status:
             self._next_status = now + STATUS_SECONDS
             self._outputs.send_status(self.status)

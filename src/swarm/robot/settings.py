@@ -1,10 +1,18 @@
 """The settings of a real robot's node, and of the simulated bases that stand in for hardware."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from swarm.config import POLICY_HELP, NewBag, Placement, RobotId, SwarmName, ViewedPlacement
+from swarm.config import (
+    POLICY_HELP,
+    NewBag,
+    Placement,
+    RobotId,
+    SwarmName,
+    ViewedPlacement,
+    check_namespace,
+)
 from swarm.validation import Checked, Integer, Number, Numbers
 from swarm.world.settings import (
     Hops,
@@ -19,11 +27,23 @@ from swarm.world.settings import (
 PLANNED_GAP, LEAST_GAP = 0.12, 0.05
 #: Seconds from a robot's true position to its base acting on a command.
 REACTION_SECONDS = 0.3
+SourceName = Literal["odom", "pose", "tf", "localiser"]
 
 
 def least_spacing(radius: float, other_radius: float) -> float:
     """How close two targets may be, for robots of these sizes to rest on them."""
     return radius + other_radius + PLANNED_GAP + 0.03
+
+
+def _base_name(name: str) -> str:
+    check_namespace(name.replace("{id}", "0"))
+    return name
+
+
+def _pose_as_list(value: Any) -> Any:
+    if isinstance(value, dict) and value.keys() == {"x", "y", "yaw"}:
+        return [value["x"], value["y"], value["yaw"]]
+    return value
 
 
 class DriveSettings(Checked):
@@ -38,8 +58,11 @@ class DriveSettings(Checked):
     )
     robot_radius: Number = Field(0.15, gt=0, le=5, description="radius of a robot's footprint, m")
     avoid: bool = Field(True, description="keep clear of the other robots")
-    cmd_vel_type: Literal["TwistStamped", "Twist"] = Field(
-        "TwistStamped", description="message that the base takes: TwistStamped or Twist"
+    goal_tolerance: Number = Field(
+        0.02, ge=0.005, le=1, description="a robot rests within this of its goal, m"
+    )
+    cmd_vel_type: Literal["auto", "TwistStamped", "Twist"] = Field(
+        "auto", description="TwistStamped, Twist, or auto for the one that the base subscribes to"
     )
     formation_radius: Number = Field(0.5, gt=0, le=1000, description="the polygon's radius, m")
 
@@ -64,6 +87,7 @@ class TeamSettings(DriveSettings):
     radio_range: Radius = Field(
         float("inf"), description="robots within this many metres always hear each other"
     )
+    use_sim_time: bool = Field(False, description="time everything by /clock")
 
     @model_validator(mode="after")
     def _hears_in_time(self) -> "TeamSettings":
@@ -76,11 +100,24 @@ class TeamSettings(DriveSettings):
 
 
 class RealRobotSettings(TeamSettings):
+    #: A robot changes its own copy when its limits are set.
+    model_config = ConfigDict(frozen=False)
+
     id: RobotId
+    base: Annotated[str, AfterValidator(_base_name)] = Field(
+        "robot_{id}", max_length=150, description="namespace of the base's topics, as in tb3_{id}"
+    )
+    pose_source: Literal["auto", SourceName] = Field(
+        "auto", description="odom, pose, tf, localiser, or auto for the first that is in the map"
+    )
+    base_frame: str | None = Field(
+        None, description="the base's frame in TF (default: that of its odometry, or base_link)"
+    )
+    frame_prefix: str = Field("", description="put before the names of the base's frames in TF")
     wait_for: Integer | None = Field(
         None, ge=0, description="how many other robots there are; it hears them all before moving"
     )
-    odom_origin: Numbers | None = Field(
+    odom_origin: Annotated[Numbers, BeforeValidator(_pose_as_list)] | None = Field(
         None,
         min_length=3,
         max_length=3,
@@ -90,6 +127,10 @@ class RealRobotSettings(TeamSettings):
         0.22, ge=0.02, le=2, description="seconds without odometry before the robot stops"
     )
     record: NewBag = None
+
+    @property
+    def base_name(self) -> str:
+        return self.base.replace("{id}", str(self.id))
 
 
 class DeploySettings(Placement, RealRobotSettings):

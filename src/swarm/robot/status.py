@@ -1,8 +1,11 @@
 """What a robot says of itself on robot_K/status."""
 
 import json
+import zlib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
+
+from swarm.world.arrays import Array
 
 State = Literal["starting", "driving", "arrived", "blocked", "holding", "paused", "fault"]
 #: What an operator can do about it: publish false on the robot's pause topic; forget the silent
@@ -36,13 +39,19 @@ class Status(NamedTuple):
     position: complex | None = None
     #: The ids of the robots that it no longer hears.
     silent: tuple[int, ...] = ()
+    #: The ids of all the others in its team.
+    teammates: tuple[int, ...] = ()
+    #: The `landmarks_checksum` of the last ones that it was given.
+    landmarks: int | None = None
+    pose_source: str | None = None
 
     def is_news_after(self, before: "Status") -> bool:
         if self.goal is None or before.goal is None:
             has_new_goal = self.goal != before.goal
         else:
             has_new_goal = abs(self.goal - before.goal) > NEW_GOAL
-        return has_new_goal or (self.state, self.reason) != (before.state, before.reason)
+        has_new_state = (self.state, self.reason) != (before.state, before.reason)
+        return has_new_goal or has_new_state or self.landmarks != before.landmarks
 
     def json(self) -> str:
         points = {
@@ -50,6 +59,11 @@ class Status(NamedTuple):
             for name, point in (("goal", self.goal), ("position", self.position))
         }
         return json.dumps(self._asdict() | points)
+
+
+def landmarks_checksum(frame: str, landmarks: Array) -> int:
+    """By this, whoever sent them can tell that a status is about those."""
+    return zlib.crc32(landmarks.tobytes(), zlib.crc32(frame.encode()))
 
 
 def robots_named(ids: Iterable[int]) -> str:

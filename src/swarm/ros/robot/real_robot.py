@@ -189,7 +189,7 @@ class RealRobot:
         if reading.frame != topics.SIMULATION:
             self._base_frame = message.child_frame_id
             self._shares_clock = abs(self.wall() - reading.stamp) < SAME_CLOCK_SECONDS
-            self._robot.on_odometry(reading)
+            self._robot.poses.on_odometry(reading)
             self._record(topics.odom(self._settings.id), message)
 
     def _on_landmarks(self, message: PoseArray) -> None:
