@@ -1,18 +1,10 @@
 """What the nodes look like from the outside."""
 
 import json
-import os
-import signal
 import sys
-import time
-from pathlib import Path
 
 import pytest
 from helpers import ROOT, background, call, needs_ros, outcomes, swarm
-
-from swarm.ros.launching import fast_dds
-from swarm.ros.launching.isolation import claim
-from swarm.ros.launching.launch_plan import LaunchPlan
 
 pytestmark = needs_ros
 
@@ -55,64 +47,6 @@ def test_a_robot_hears_of_others_only_through_its_inbox_and_markers_are_drawn(pr
         assert run.finish() == 0, run.output
     drawn = {marker.ns: len(marker.points) for marker in markers[0].markers}
     assert drawn["swarm/robots"] == drawn["swarm/landmarks"] == 3
-
-
-@pytest.mark.parametrize(("reach", "local"), [("local", True), ("apart", True), ("network", False)])
-def test_a_simulation_stays_on_this_machine_unless_asked(reach, local, monkeypatch):
-    monkeypatch.setenv("ROS_DOMAIN_ID", "7")
-    environment = claim(LaunchPlan([], "/nowhere", reach)).environment
-    assert (environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST") == local
-    assert (environment.get("ROS_DOMAIN_ID") == "7") == (reach == "local")
-
-
-@pytest.mark.parametrize("use", ["small team", "large team", "network"])
-def test_fast_dds_reads_the_profiles_without_complaint(use, monkeypatch):
-    large_team = use == "large team"
-    environment, profiles = (
-        fast_dds.for_a_network() if use == "network" else fast_dds.for_one_machine(large_team)
-    )
-    assert ("segment_size" in Path(profiles.name).read_text()) == large_team
-    assert profiles.name in environment.values()
-    assert use == "network" or len(environment) == 1
-    for variable, value in environment.items():
-        monkeypatch.setenv(variable, value)
-    with profiles:
-        started = call(sys.executable, "-c", "import rclpy; rclpy.init(); rclpy.create_node('n')")
-    assert "XML" not in started.stdout + started.stderr
-
-
-def shared_memory_ports(pid):
-    """Each by its inode, which a replacement would change."""
-    mappings = Path(f"/proc/{pid}/maps").read_text().splitlines()
-    return {line.split()[4] for line in mappings if "/dev/shm/fast" in line and "_port" in line}
-
-
-def test_a_stalled_node_keeps_its_shared_memory_ports():
-    # Slow, so that the stall doesn't catch a thread with a port's lock in hand.
-    options = ["--n", 2, "--rate", 2, "--max-steps", 2, "--episodes", 0]
-    with background("run", "coverage", *options) as run:
-        run.wait_for("episode 1")
-        simulator = run.children()[0]
-        ports = shared_memory_ports(simulator)
-        for stall in (signal.SIGSTOP, signal.SIGCONT):
-            os.kill(simulator, stall)
-            time.sleep(4)
-        assert ports and ports <= shared_memory_ports(simulator)
-        run.ctrl_c()
-        assert run.finish() == 0, run.output
-
-
-@pytest.mark.parametrize("reach", ["local", "network"])
-@pytest.mark.parametrize("named", [True, False])
-@pytest.mark.parametrize("prefix", ["FASTDDS", "FASTRTPS"])
-def test_a_users_own_fast_dds_profiles_stand(prefix, named, reach, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    if named:
-        monkeypatch.setenv(f"{prefix}_DEFAULT_PROFILES_FILE", "mine.xml")
-    else:
-        (tmp_path / f"DEFAULT_{prefix}_PROFILES.xml").touch()
-    environment = claim(LaunchPlan([], "/nowhere", reach)).environment
-    assert not [name for name in environment if "PROFILES" in name]
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,26 @@
 
 import os
 import tempfile
-from importlib.metadata import version
-from typing import IO
+from pathlib import Path
+from xml.etree import ElementTree
 
-#: rclpy's major version in each. The PyPI builds set no ROS_DISTRO.
-HUMBLE, JAZZY = 3, 7
+from swarm.errors import InputError
+from swarm.ros.launching import fast_dds_profiles
+from swarm.ros.launching.middleware import JAZZY, MiddlewareSettings
+
 TRANSPORTS_VARIABLE = "FASTDDS_BUILTIN_TRANSPORTS"
 
-_NAMES = "FASTRTPS", "FASTDDS"
+#: Fast DDS 3, which came after Jazzy, renamed this variable. Kilted falls back on the old name.
+_OLD_VARIABLE, _NEW_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+_SKIP_VARIABLE = "SKIP_DEFAULT_XML_FILE"
+#: A server or easy mode overrides ROS's discovery range, and an environment file can name either.
+_NO_SERVERS = {
+    "FASTDDS_ENVIRONMENT_FILE": "",
+    "ROS2_EASY_MODE": "",
+    "ROS_DISCOVERY_SERVER": "",
+    "ROS_SUPER_CLIENT": "",
+    TRANSPORTS_VARIABLE: "DEFAULT",
+}
 _PROFILES = '<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">{}</profiles>'
 #: A writer with a full history would ask for an answer to every message. Ten a second will do.
 _FEW_HEARTBEATS = """
@@ -46,38 +58,89 @@ _QUICK_DISCOVERY = """
   </properties></propertiesPolicy>
 </rtps></participant>
 """
-#: The environment, and the temporary file that it names.
-Tuning = tuple[dict[str, str], IO[str] | None]
 
 
-def rclpy_release() -> int:
-    return int(version("rclpy").split(".")[0])
+def for_one_machine(release: int, large_team: bool) -> MiddlewareSettings:
+    """A user's own profiles stand, but for the settings that could reach another machine."""
+    settings = MiddlewareSettings(dict(_NO_SERVERS))
+    paths = _own_files(release, settings)
+    try:
+        own = fast_dds_profiles.read(paths)
+    except ValueError as error:
+        # Fast DDS's parser is more lenient, so it might still find peers in the file.
+        raise InputError(
+            f"cannot check that your Fast DDS profiles stay on this machine ({error}); "
+            "mend the file, or run with --network (network:=true)"
+        ) from error
+    if removed := fast_dds_profiles.remove_network_settings(own):
+        settings.notices.append(
+            f"to stay on this machine, this run ignores the network settings in {_listed(paths)} "
+            f"({', '.join(removed)})"
+        )
+    if fast_dds_profiles.is_empty(own):
+        period = "heartbeatPeriod" if release <= JAZZY else "heartbeat_period"
+        memory = _PATIENT_MEMORY.format(room=_ROOM * large_team)
+        _use(_PROFILES.format(_FEW_HEARTBEATS.format(period=period) + memory), release, settings)
+    else:
+        settings.notices.append(_own_profiles_notice(paths))
+        if removed:
+            _use(ElementTree.tostring(own, encoding="unicode"), release, settings)
+    return settings
 
 
-def for_one_machine(large_team: bool) -> Tuning:
-    # Fast DDS 3, which came after Jazzy, renamed this and the profiles' variable.
-    period = "heartbeatPeriod" if rclpy_release() <= JAZZY else "heartbeat_period"
-    memory = _PATIENT_MEMORY.format(room=_ROOM * large_team)
-    return _offer(_FEW_HEARTBEATS.format(period=period) + memory)
-
-
-def for_a_network() -> Tuning:
+def for_a_network(release: int) -> MiddlewareSettings:
     """Packets for a host that has left the network fill the socket. Fast DDS would then block the
     robot's only thread for seconds. Humble's has no such option in its environment.
     """
-    environment, file = _offer(_QUICK_DISCOVERY)
+    settings = MiddlewareSettings()
     transports = os.environ.get(TRANSPORTS_VARIABLE) or "DEFAULT"
-    if rclpy_release() > HUMBLE and transports in ("DEFAULT", "UDPv4"):
-        environment[TRANSPORTS_VARIABLE] = f"{transports}?non_blocking=true&sockets_size=2MB"
-    return environment, file
+    if release >= JAZZY and transports in ("DEFAULT", "UDPv4"):
+        options = "non_blocking=true&sockets_size=2MB"
+        settings.environment[TRANSPORTS_VARIABLE] = f"{transports}?{options}"
+    paths = _own_files(release, settings)
+    try:
+        has_own = not fast_dds_profiles.is_empty(fast_dds_profiles.read(paths))
+    except ValueError:
+        # Fast DDS will either read the file or say what is wrong with it.
+        has_own = True
+    if has_own:
+        settings.notices.append(_own_profiles_notice(paths))
+    else:
+        _use(_PROFILES.format(_QUICK_DISCOVERY), release, settings)
+    return settings
 
 
-def _offer(profiles: str) -> Tuning:
-    """A user's own profiles stand, be they named or in the working directory."""
-    named = any(os.environ.get(f"{name}_DEFAULT_PROFILES_FILE") for name in _NAMES)
-    if named or any(os.path.exists(f"DEFAULT_{name}_PROFILES.xml") for name in _NAMES):
-        return {}, None
-    file = tempfile.NamedTemporaryFile("w", prefix="swarm-dds-", suffix=".xml")  # noqa: SIM115
-    print(_PROFILES.format(profiles), file=file, flush=True)
-    name = "FASTRTPS" if rclpy_release() <= JAZZY else "FASTDDS"
-    return {f"{name}_DEFAULT_PROFILES_FILE": file.name}, file
+def _own_files(release: int, settings: MiddlewareSettings) -> list[Path]:
+    """The files that this release of Fast DDS would read, in its order."""
+    named = os.environ.get(_OLD_VARIABLE)
+    if release > JAZZY:
+        named = os.environ.get(_NEW_VARIABLE) or named
+    paths = [named] if named else []
+    if named and not os.path.exists(named):
+        settings.notices.append(f"your Fast DDS profiles file {named} does not exist")
+    if not os.environ.get(_SKIP_VARIABLE, "").startswith("1"):
+        paths.append(f"DEFAULT_{'FASTRTPS' if release <= JAZZY else 'FASTDDS'}_PROFILES.xml")
+    # Fast DDS reads a file only once, even if the variable names the one in the working directory.
+    return list(dict.fromkeys(Path(path).resolve() for path in paths if os.path.exists(path)))
+
+
+def _use(profiles: str, release: int, settings: MiddlewareSettings) -> None:
+    """Has Fast DDS read these profiles and no others."""
+    file = tempfile.NamedTemporaryFile(  # noqa: SIM115
+        "w", encoding="utf-8", prefix="swarm-dds-", suffix=".xml"
+    )
+    print(profiles, file=file, flush=True)
+    settings.file = file
+    settings.environment[_SKIP_VARIABLE] = "1"
+    if release <= JAZZY:
+        settings.environment[_OLD_VARIABLE] = file.name
+    else:
+        settings.environment |= {_NEW_VARIABLE: file.name, _OLD_VARIABLE: ""}
+
+
+def _own_profiles_notice(paths: list[Path]) -> str:
+    return f"the Fast DDS profiles in {_listed(paths)} are used instead of swarm's tuning"
+
+
+def _listed(paths: list[Path]) -> str:
+    return " and ".join(map(str, paths))
