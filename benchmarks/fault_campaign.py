@@ -22,6 +22,7 @@ from common import SEED
 from offline_driving import ALARMS, let_them_meet, team_on_a_floor
 
 from swarm.floor.floor import Machine
+from swarm.floor.pose_source import PoseSource
 from swarm.policies.table import CLOCK_PERIOD
 from swarm.robot.controller import CONTROL_SECONDS
 from swarm.robot.geometry import Pose, unit
@@ -84,13 +85,17 @@ class Episode:
 
     def _equip(self, machine: Machine, radius: float) -> None:
         chance, changes = self.chance, {"robot_radius": radius}
-        kind = chance.choice(["map", "map", "wheels", "map with an origin set"])
-        if kind != "map":
+        kind = chance.choice(["map", "capture", "localiser", "wheels", "map with an origin set"])
+        if kind in ("wheels", "map with an origin set"):
             changes["odom_origin"] = origin_of(machine.base.pose)
         machine.settings = machine.base.settings = machine.settings.model_copy(update=changes)
         machine.poses.origin = machine.base.pose if kind == "wheels" else None
-        machine.poses.noise = 0 if kind == "wheels" else chance.choice([0, 0.001, 0.003])
-        machine.poses.skew = chance.choice([0, 0, 0, 5 * MONTH, -5 * MONTH])
+        machine.has_motion_capture = kind == "capture"
+        source = machine.poses
+        if kind == "localiser":
+            source = machine.add_localiser(chance.choice([0.2, 1]), chance.choice([0.05, 0.3]))
+        source.noise = 0 if kind == "wheels" else chance.choice([0, 0.001, 0.003, 0.02])
+        machine.poses.skew = source.skew = chance.choice([0, 0, 0, 5 * MONTH, -5 * MONTH])
         machine.base.response = chance.choice([0, 0.05, 0.15])
         machine.base.motors = chance.uniform(0.95, 1.05), chance.uniform(0.95, 1.05)
 
@@ -152,6 +157,10 @@ class Episode:
                 gone = set(range(self.settings.n)) - {each.settings.id for each in self.team}
                 for robot in gone | set(machine.status.silent):
                     floor.forget(robot)
+
+    def source_of(self, machine: Machine) -> PoseSource:
+        """With a localiser, either that or the wheels may fail."""
+        return self.chance.choice([machine.poses, machine.localiser or machine.poses])
 
     def free_spot(self, radius: float) -> complex:
         while True:
@@ -251,7 +260,8 @@ def other_order(episode: Episode, victim: Machine) -> Undo:
 def correction(episode: Episode, victim: Machine) -> Undo:
     """The localiser is a few centimetres and degrees off, until it corrects itself."""
     shift = cmath.rect(0.05, episode.chance.uniform(0, math.tau))
-    return None if victim.poses.origin else switch(victim.poses, "error", Pose(shift, 0.1))
+    source = victim.localiser or victim.poses
+    return None if source.origin else switch(source, "error", Pose(shift, 0.1))
 
 
 def carried(episode: Episode, victim: Machine) -> Undo:
@@ -286,11 +296,11 @@ FAULTS: dict[str, Callable[[Episode, Machine], Undo]] = {
     "other model": other_model,
     "stranger": stranger,
     "no pose yet": no_pose_yet,
-    "no poses": lambda e, m: switch(m.poses, "is_silent", True),
-    "frozen pose": lambda e, m: switch(m.poses, "is_frozen", True),
-    "wrong yaw": lambda e, m: switch(m.poses, "error", Pose(0j, math.pi)),
+    "no poses": lambda e, m: switch(e.source_of(m), "is_silent", True),
+    "frozen pose": lambda e, m: switch(e.source_of(m), "is_frozen", True),
+    "wrong yaw": lambda e, m: switch(e.source_of(m), "error", Pose(0j, math.pi)),
     "odometry restart": odometry_restart,
-    "late poses": lambda e, m: switch(m.poses, "delay", e.chance.uniform(0.6, 2.5)),
+    "late poses": lambda e, m: switch(e.source_of(m), "delay", e.chance.uniform(0.6, 2.5)),
     "dead motor": lambda e, m: switch(m.base, "motors", e.chance.choice([(0, 1), (1, 0), (0, 0)])),
     "node restart": node_restart,
     "switched off": switched_off,

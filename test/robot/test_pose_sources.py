@@ -166,6 +166,17 @@ def test_wheels_that_restart_under_a_localiser_do_not_move_the_robot_in_the_map(
     assert finishes(floor) and covers(floor, [9 + 2j])
 
 
+def test_a_localisers_last_word_stands_though_its_earlier_ones_were_noisy():
+    floor = floor_of(0)
+    poses = floor.machines[0].add_localiser()
+    poses.noise = 0.02
+    started(floor, [[1, 0]]).run(40)
+    poses.noise, poses.error = 0, Pose(0.15j)
+    floor.run(15)
+    seen = floor.machines[0].base.pose.position + 0.15j
+    assert abs(floor.machines[0].status.position - seen) < 0.005
+
+
 def test_one_large_correction_is_no_fault():
     floor, machine, poses = on_its_way("localiser")
     poses.error = Pose(0.6j)

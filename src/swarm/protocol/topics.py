@@ -15,14 +15,25 @@ DIAGNOSTICS = "diagnostics"
 
 #: The coordinate frame and the swarm name of every simulation. A real robot obeys neither.
 SIMULATION = "simulation"
+#: The usual coordinate frame of a site, by REP 105.
+MAP = "map"
 
 
 def robot_name(robot: int) -> str:
     return f"robot_{robot}"
 
 
+def of_base(base: str, name: str) -> str:
+    """`base` is a namespace, which may be absolute."""
+    return f"{base.rstrip('/')}/{name}" if base else name
+
+
 def odom(robot: int) -> str:
     return f"{robot_name(robot)}/odom"
+
+
+def scan(robot: int) -> str:
+    return f"{robot_name(robot)}/scan"
 
 
 def inbox(robot: int) -> str:

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from swarm.protocol.frame import MAX_POSITION
+from swarm.protocol.topics import MAP
 from swarm.robot.dead_reckoning import RESPONSE_SECONDS, DeadReckoning, Reckoned
 from swarm.robot.geometry import Pose, Twist, heading, wrapped
 from swarm.robot.localiser import Fix, Localiser
@@ -75,7 +76,7 @@ class Localisation:
         if self._localiser.frame or not (self._reading and self._settings.odom_origin):
             return False
         frame = self._reading.frame
-        return frame != (self.map_frame or "map") or is_private(frame)
+        return frame != (self.map_frame or MAP) or is_private(frame)
 
     @property
     def is_at_origin(self) -> bool:
@@ -155,7 +156,7 @@ class Localisation:
         reckoned = self.reckoning.at(now)
         pose, localiser = self._carried_to(reckoned), self._localiser
         if localiser.frame:
-            pose = localiser.in_map(pose)
+            pose = localiser.in_map(pose, now)
         self.pose = self._origin.then(pose) if self.is_by_wheels else pose
         self.velocity = (self._reading.twist or reckoned.twist).linear * heading(self.pose.yaw)
         unseen = reckoned.driven - self._reckoned.driven

@@ -30,6 +30,8 @@ STRETCH, STRETCH_TURN = 0.15, 0.8
 DISAGREEMENT = 0.6
 #: After a disagreement, the others keep further off until the robot has stood for this long.
 DOUBT_SECONDS = 3.0
+#: A localiser that has not changed its mind for this long is taken at its word, with no averaging.
+SETTLED_SECONDS = 3.0
 
 
 class Fix(NamedTuple):
@@ -63,10 +65,12 @@ class Localiser:
         #: The latest fix, the same with its noise averaged out, and the start of this stretch.
         self._latest = self._smoothed = self._stretch = _Match(Pose(), Pose())
         self._disagreed, self._miss = False, 0.0
-        self._jumped_at = self._moved_at = -math.inf
+        self._jumped_at = self._moved_at = self._changed_at = -math.inf
+        self._driven_since_change = 0.0
 
-    def in_map(self, wheels: Pose) -> Pose:
-        return self._smoothed.predict(wheels)
+    def in_map(self, wheels: Pose, now: float) -> Pose:
+        is_settled = now - self._changed_at > SETTLED_SECONDS
+        return (self._latest if is_settled else self._smoothed).predict(wheels)
 
     def doubt(self, now: float) -> float:
         is_recent = now - self._moved_at < DOUBT_SECONDS
@@ -101,7 +105,7 @@ class Localiser:
             return
         match = _Match(fix.pose, self._wheels_at(fix.stamp))
         if fix.frame != self.frame:
-            self.frame = fix.frame
+            self.frame, self._changed_at = fix.frame, now
             self._latest = self._smoothed = self._stretch = match
             return
         driven, turned = _difference(match.wheels, before.wheels)
@@ -138,15 +142,18 @@ class Localiser:
         return Pose(position, earlier.yaw + share * wrapped(later.yaw - earlier.yaw))
 
     def _smooth(self, match: _Match, driven: float, now: float) -> None:
-        expected, smoothed = self._latest.predict(match.wheels), self.in_map(match.wheels)
+        expected = self._latest.predict(match.wheels)
         shift, turn = _difference(match.fixed, expected)
-        position = smoothed.position
+        self._driven_since_change += driven
         # In TF, a localiser repeats its correction with each scan. That is no new measurement.
-        if shift > 1e-6 or self._noise.deviation == 0:
-            self._noise.add(match.fixed.position - expected.position)
-            position = self._filter.blend(
-                position, match.fixed.position, driven, self._noise.deviation
-            )
+        if shift + turn < 1e-6:
+            return
+        self._noise.add(match.fixed.position - expected.position)
+        predicted, noise = self.in_map(match.wheels, now).position, self._noise.deviation
+        position = self._filter.blend(
+            predicted, match.fixed.position, self._driven_since_change, noise
+        )
+        self._changed_at, self._driven_since_change = now, 0.0
         if shift > SMALL_CORRECTION or turn > YAW_LIMIT:
             self._jumped_at, position = now, match.fixed.position
         self._smoothed = _Match(Pose(position, match.fixed.yaw), match.wheels)
