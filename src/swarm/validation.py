@@ -1,5 +1,6 @@
 """Checked settings, from arguments, node parameters or YAML files."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -23,6 +24,30 @@ def _as_list(value: Any) -> Any:
     if isinstance(value, str):
         return value.strip("[]").replace(",", " ").split()
     return [value] if isinstance(value, int | float) else value
+
+
+def as_pair(value: Any) -> Any:
+    """A point's x and y, from [x, y], [x, y, z] or {x: , y: }. The floor has no use for z."""
+    if isinstance(value, dict):
+        # Without a space after its colon, YAML takes `x:1` for a key with no value.
+        typed = [str(key).split(":", 1) for key, item in value.items() if item is None]
+        value = {key: item for key, item in value.items() if item is not None}
+        value |= {parts[0]: parts[-1] for parts in typed}
+        if value.keys() - {"z"} != {"x", "y"}:
+            raise ValueError("should have the keys x and y, and perhaps z")
+        value = [value[key] for key in "xyz" if key in value]
+    if isinstance(value, list) and len(value) == 3:
+        if isinstance(value[2], bool) or not _is_number(value[2]):
+            raise ValueError("z should be a number")
+        return value[:2]
+    return value
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        return math.isfinite(float(value))
+    except (TypeError, ValueError, OverflowError):
+        return False
 
 
 Integer = Annotated[int, BeforeValidator(refuse_bool)]
@@ -69,17 +94,21 @@ def _describe(fault: Mapping[str, Any]) -> str:
     return f"{key}: {cause}" if key else cause
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def parse_yaml(text: bytes, source: object) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     try:
-        content = YAML(typ="safe").load(read_bytes(path, MAX_YAML_BYTES))
+        return YAML(typ="safe").load(text)
     except (YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
         cause = " ".join(str(getattr(error, "problem", error)).split())
-        raise InputError(f"{path}{where}: not valid YAML: {cause:.200}") from error
+        raise InputError(f"{source}{where}: not valid YAML: {cause:.200}") from error
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    content = parse_yaml(read_bytes(path, MAX_YAML_BYTES), path)
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected lines of the form 'key: value'")
     return content

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from swarm.validation import Checked, Number, check, read_yaml
+from swarm.validation import Checked, Number, as_pair, check, read_yaml
 from swarm.world.settings import MAX_COORDINATE, MAX_LANDMARKS, MAX_ROBOTS
 
 MAX_EPISODES = 10_000
 Coordinate = Annotated[Number, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
-Point = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
+Point = Annotated[list[Coordinate], Field(min_length=2, max_length=2), BeforeValidator(as_pair)]
 
 
 class Start(Checked):
