@@ -5,6 +5,8 @@ import signal
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+#: The longest that a stop request waits to be noticed.
+POLL_SECONDS = 0.1
 #: Set by a launcher to its own process id, so that its nodes end if it is killed.
 LAUNCHER_VARIABLE = "SWARM_LAUNCHER_PID"
 

@@ -1,22 +1,18 @@
 """The real robots' node, on simulated bases."""
 
-import json
 import math
 import os
-import random
 import runpy
 import time
 from contextlib import ExitStack
 
-import numpy as np
 import pytest
-from helpers import ROOT, background, benchmark, needs_ros, swarm, swarm_json
+from bench import Bench, publish_landmarks
+from helpers import ROOT, benchmark, needs_ros, swarm, swarm_json
 
 from swarm.bags.recording import Recording
-from swarm.floor.base import Base
-from swarm.floor.pose_source import PoseSource
-from swarm.robot.geometry import STOP, Pose, Twist
-from swarm.robot.settings import DriveSettings, RealRobotSettings
+from swarm.robot.geometry import STOP, Pose
+from swarm.robot.settings import RealRobotSettings
 from swarm.ros.robot.teammates_file import KEPT_SECONDS, TeammatesFile
 
 OK, WARN, ERROR = range(3)
@@ -27,91 +23,6 @@ def test_a_rehearsal_comes_to_rest_on_its_targets():
     limits = ["--drive", "holonomic", "--max-speed", 0.4, "--cmd-vel-type", "Twist"]
     result = swarm_json("rehearse", "formation", "--n", 3, "--episodes", 1, "--arena", 2, *limits)
     assert result["success_rate"] == 1 and result["collisions"] == 0
-
-
-class Bench:
-    """A base behind a real robot's topics, and what its node publishes."""
-
-    def __init__(self, probe, robot, position=0j):
-        from diagnostic_msgs.msg import DiagnosticArray
-        from geometry_msgs.msg import TwistStamped
-        from nav_msgs.msg import Odometry
-        from std_msgs.msg import Bool, String
-
-        from swarm.ros import qos
-
-        self.probe, self._robot, node = probe, robot, probe.node
-        self.base = Base(Pose(position), DriveSettings())
-        self.poses, self._moved = PoseSource(self.base, random.Random(0)), time.monotonic()
-        self.commands = probe.collect(TwistStamped, f"robot_{robot}/cmd_vel")
-        self._statuses = probe.collect(String, f"robot_{robot}/status")
-        self._health = probe.collect(DiagnosticArray, "diagnostics")
-        self._odometry = node.create_publisher(Odometry, f"robot_{robot}/odom", qos.reliable(1))
-        self._pause = node.create_publisher(Bool, f"robot_{robot}/pause", qos.latched(1))
-        node.create_subscription(TwistStamped, f"robot_{robot}/cmd_vel", self._obey, 1)
-        node.create_timer(0.03, self._step)
-
-    @property
-    def status(self):
-        return json.loads(self._statuses[-1].data) if self._statuses else {}
-
-    @property
-    def health(self):
-        statuses = (message.status[0] for message in reversed(self._health))
-        return next((s for s in statuses if s.hardware_id == f"robot_{self._robot}"), None)
-
-    def node(self, task, *arguments):
-        place = ["--id", self._robot, "--namespace", self.probe.namespace]
-        return background("robot", task, *place, *arguments)
-
-    def pause(self, is_set):
-        from std_msgs.msg import Bool
-
-        self._pause.publish(Bool(data=is_set))
-
-    def stands(self, state, reason):
-        """Wait until its status, its diagnostics and its command all agree on that."""
-        self.probe.until(
-            lambda: (
-                self.status.get("state") == state
-                and reason in self.status["reason"]
-                and self.health
-                and self.health.message == (self.status["reason"] or "ok")
-                and self.base.command == STOP
-            )
-        )
-        return ord(self.health.level)
-
-    def drives(self):
-        self.probe.until(lambda: self.base.command.linear and self.status["state"] == "driving")
-
-    def _obey(self, message):
-        twist = message.twist
-        self.base.obey(Twist(complex(twist.linear.x), twist.angular.z), time.monotonic())
-
-    def _step(self):
-        from rclpy.time import Time
-
-        from swarm.ros import messages
-
-        now = time.monotonic()
-        self.base.step(now - self._moved, now)
-        self._moved = now
-        if reading := self.poses.read(time.time()):
-            (position, yaw), stamp = reading.pose, Time(seconds=reading.stamp).to_msg()
-            pose, blank = [position.real, position.imag, yaw], messages.blank_odometry("map", "r")
-            self._odometry.publish(messages.fill_odometry(blank, stamp, pose, [0.0] * 3))
-
-
-def publish_landmarks(probe, points):
-    from geometry_msgs.msg import PoseArray
-
-    from swarm.ros import messages, qos
-
-    publisher = probe.node.create_publisher(PoseArray, "swarm/landmarks", qos.latched(1))
-    publisher.publish(
-        messages.landmarks_message(np.array(points, float), "map", messages.stamp_of(0))
-    )
 
 
 def assert_bag_plays(bag, tmp_path):

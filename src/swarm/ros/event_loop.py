@@ -12,9 +12,7 @@ from typing import Any
 from rclpy.task import Future
 
 from swarm.ros.node import SwarmNode
-
-#: The longest that a stop request waits to be noticed.
-POLL_SECONDS = 0.1
+from swarm.signals import POLL_SECONDS
 
 
 class EventLoop:

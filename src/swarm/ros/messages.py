@@ -5,7 +5,7 @@ from array import array
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Pose, PoseArray
+from geometry_msgs.msg import Point, Pose, PoseArray, Quaternion, Twist, Vector3
 from nav_msgs.msg import Odometry
 from std_msgs.msg import UInt8MultiArray
 
@@ -65,15 +65,29 @@ def fill_odometry(
     return message
 
 
-def reading_of(message: Odometry) -> localisation.PoseReading:
+def seconds_of(stamp: Time) -> float:
+    return stamp.sec + stamp.nanosec / 1e9
+
+
+def planar_pose(position: Point | Vector3, q: Quaternion) -> geometry.Pose:
     """A quaternion of zeros has no yaw, and gives NaN."""
-    position, q = message.pose.pose.position, message.pose.pose.orientation
     sine, cosine = 2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
     yaw = math.atan2(sine, cosine) if 0 < math.hypot(sine, cosine) < math.inf else math.nan
-    speed, header = message.twist.twist, message.header
+    return geometry.Pose(complex(position.x, position.y), yaw)
+
+
+def pose_of(pose: Pose) -> geometry.Pose:
+    return planar_pose(pose.position, pose.orientation)
+
+
+def twist_of(twist: Twist) -> geometry.Twist:
+    return geometry.Twist(complex(twist.linear.x, twist.linear.y), twist.angular.z)
+
+
+def reading_of(message: Odometry) -> localisation.PoseReading:
     return localisation.PoseReading(
-        header.frame_id,
-        geometry.Pose(complex(position.x, position.y), yaw),
-        geometry.Twist(complex(speed.linear.x, speed.linear.y), speed.angular.z),
-        header.stamp.sec + header.stamp.nanosec / 1e9,
+        message.header.frame_id,
+        pose_of(message.pose.pose),
+        twist_of(message.twist.twist),
+        seconds_of(message.header.stamp),
     )

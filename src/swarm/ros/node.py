@@ -1,14 +1,19 @@
 """What every node shares: checked parameters, and a deadline in place of timers."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
-import scipy.optimize  # noqa: F401  (loaded now, as it would otherwise stall a node's first tick)
 from pydantic import BaseModel
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
+
+# Its home is rclpy.qos_event in Humble, and rclpy.event_handler since. Both releases have it here.
+from rclpy.subscription import SubscriptionEventCallbacks
+
+from swarm.errors import InputError
 
 #: ROS declares these itself.
 BUILT_IN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
@@ -41,15 +46,51 @@ class SwarmNode(Node):  # type: ignore[misc]
         parameters = self.get_parameters_by_prefix("")
         return {key: p.value for key, p in parameters.items() if not key.startswith(BUILT_IN)}
 
-    def show_settings(self, settings: BaseModel) -> None:
-        """Declare the defaults too, so that `ros2 param` lists them, and refuse changes."""
+    def show_settings(
+        self,
+        settings: BaseModel,
+        changeable: Collection[str] = (),
+        change: Callable[[dict[str, Any]], None] = lambda changes: None,
+    ) -> None:
+        """Declare the defaults too, so that `ros2 param` lists them.
+
+        `change` is called when `changeable` ones are set, and may refuse with an `InputError`.
+        """
         for name, field in type(settings).model_fields.items():
             key, value = field.alias or name, getattr(settings, name)
+            about = ParameterDescriptor(
+                description=field.description or "",
+                read_only=key not in changeable,
+                # Users type 1 for 1.0.
+                dynamic_typing=key in changeable,
+            )
+            if key in changeable and self.has_parameter(key):
+                self.undeclare_parameter(key)
             if isinstance(value, int | float | str) and not self.has_parameter(key):
-                about = ParameterDescriptor(description=field.description or "", read_only=True)
-                self.declare_parameter(key, value, about)
-        refusal = SetParametersResult(successful=False, reason="parameters are read once, at start")
-        self.add_on_set_parameters_callback(lambda parameters: refusal)
+                self.declare_parameter(key, value, about, ignore_override=True)
+
+        def on_set(parameters: list[Parameter]) -> SetParametersResult:
+            changes = {parameter.name: parameter.value for parameter in parameters}
+            try:
+                for key in changes.keys() - changeable:
+                    raise InputError(f"{key}: is read once, at start")
+                change(changes)
+            except InputError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            return SetParametersResult(successful=True)
+
+        self.add_on_set_parameters_callback(on_set)
+
+    def distinct_topics(self, *names: str) -> list[str]:
+        """Without those that the namespace or a remapping makes the same as another."""
+        return list({self.resolve_topic_name(name): name for name in names}.values())
+
+    def listen(self, message_type: type, topic: str, callback: Any, profile: QoSProfile) -> Any:
+        """Subscribe, with no warning about publishers that another profile is there for."""
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return self.create_subscription(
+            message_type, topic, callback, profile, event_callbacks=quiet
+        )
 
     def wake(self, now: float) -> None:
         self.due = math.inf

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import scipy.optimize  # noqa: F401  (loaded now, as it would otherwise stall a node's first tick)
+
 from swarm.errors import InputError
 from swarm.protocol import topics
 from swarm.ros.node import SwarmNode, as_parameters
@@ -36,6 +38,7 @@ class RobotHost(SwarmNode):
             raise InputError("ids: should be a list of robot numbers")
         # Each node's services would multiply what DDS has to discover.
         quiet = {**given, "start_type_description_service": False}
+        quiet["use_sim_time"] = self.get_parameter("use_sim_time").value
         self.companions = [
             RobotNode(
                 topics.robot_name(robot),
