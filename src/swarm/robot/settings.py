@@ -1,8 +1,9 @@
 """The settings of a real robot's node, and of the simulated bases that stand in for hardware."""
 
+from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Json, model_validator
 
 from swarm.config import (
     POLICY_HELP,
@@ -128,6 +129,12 @@ class RealRobotSettings(TeamSettings):
     )
     record: NewBag = None
 
+    @model_validator(mode="after")
+    def _has_its_source(self) -> "RealRobotSettings":
+        if self.pose_source == "tf" and not find_spec("tf2_ros"):
+            raise ValueError("pose_source: tf needs tf2_ros, which comes with a ROS 2 install")
+        return self
+
     @property
     def base_name(self) -> str:
         return self.base.replace("{id}", str(self.id))
@@ -146,7 +153,23 @@ class BasesSettings(DriveSettings):
     episode_seconds: Number = Field(120.0, gt=0, description="seconds before an episode fails")
     seed: Seed = Field(0, description="seed of the starts and the landmarks")
     as_json: bool = Field(False, alias="json", description="print the result as one JSON object")
+    real_time_factor: Number = Field(
+        1.0, ge=0.01, le=10, description="simulated seconds in a real one, at most"
+    )
+    publish_clock: bool = False
+    #: Each robot's own, where a parameter file makes them differ.
+    fleet: Json[list[DriveSettings]] | None = None
+
+    def drive_of(self, robot: int) -> DriveSettings:
+        return self.fleet[robot] if self.fleet else self
 
 
 class RehearsalSettings(ViewedPlacement, BasesSettings, TeamSettings):
     robots: bool = Field(True, description="start the robots' nodes too; off to start your own")
+    simulator: Literal["kinematic", "gazebo"] = Field(
+        "kinematic", description="what moves the bases: kinematic, or gazebo"
+    )
+
+    @property
+    def has_clock(self) -> bool:
+        return self.use_sim_time or self.simulator == "gazebo" or self.real_time_factor != 1

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
+import scipy.optimize  # noqa: F401  (loaded now, as it would otherwise stall a node's first tick)
 from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import Odometry
 from pydantic import ValidationError
@@ -18,6 +19,7 @@ from swarm.ros import cdr, messages, qos
 from swarm.ros.markers import Markers
 from swarm.ros.node import SwarmNode, Watchdog
 from swarm.ros.simulation.settings import MATCH_SECONDS, SILENCE_SECONDS, START_SECONDS
+from swarm.ros.simulation.tf_publisher import TfPublisher
 from swarm.world.arrays import Array
 
 CHECK_SECONDS = 0.5
@@ -42,7 +44,7 @@ class TickServer(SwarmNode, ABC):
             for robot in robots
         }
         self._landmarks = self.create_publisher(PoseArray, topics.LANDMARKS, qos.latched(1))
-        self.markers = Markers(self, "swarm")
+        self.markers, self._tf = Markers(self, "swarm"), TfPublisher(self, topics.SIMULATION)
         self.create_subscription(String, topics.READY, self._on_ready, qos.FROM_EVERYONE)
         self.create_subscription(
             String, topics.RECEIPTS, self._on_receipt, qos.FROM_EVERYONE, raw=True
@@ -87,6 +89,9 @@ class TickServer(SwarmNode, ABC):
             message = writer.message(self.tick, *own)
             publisher.publish(message)
             self.record(topics.odom(robot), message, Odometry)
+        if self._tf.is_watched:
+            poses = {robot: (*own[:2], 0.0) for robot, own in observations.items()}
+            self._tf.publish(messages.stamp_of(self.tick), poses)
         self._watchdog.feed()
         self.due = now
 

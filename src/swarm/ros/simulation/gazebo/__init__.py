@@ -1,0 +1,1 @@
+"""Rehearsing in Gazebo."""
