@@ -1,0 +1,1 @@
+"""What an operator runs beside the robots: sending landmarks, and watching the fleet."""
