@@ -12,10 +12,21 @@ EXTRAS := pistonball,test,dev
 VENV_OPTIONS := --system-site-packages
 endif
 
-.PHONY: run test lint install
+.PHONY: run test lint install gazebo
 
 run: install
 	$(BIN)/swarm run coverage --n 6
+
+gazebo: install .gazebo/installed
+	$(BIN)/swarm rehearse coverage --simulator gazebo --n 4
+
+# Its Python bindings are why it comes from conda-forge. It takes 3 GB.
+.gazebo/installed:
+	@command -v micromamba > /dev/null || { echo "make gazebo needs micromamba on the PATH"; exit 2; }
+	rm -rf .gazebo
+	micromamba create --yes --prefix "$(CURDIR)/.gazebo" --override-channels --channel conda-forge \
+		gz-sim9 gz-transport14-python gz-msgs11-python python=3.11
+	touch $@
 
 test: install
 	$(BIN)/python -m pytest
@@ -30,7 +41,7 @@ install: $(VENV)/installed-$(ROS)
 	@rm -rf $(VENV)/share/swarm
 	@mkdir -p $(VENV)/share/swarm/launch $(VENV)/share/ament_index/resource_index/packages
 	@ln -sfn ../../scripts $(VENV)/lib/swarm
-	@ln -s $(addprefix ../../../../,$(wildcard launch/*.launch.py)) $(VENV)/share/swarm/launch/
+	@ln -s $(addprefix ../../../../,$(wildcard launch/*.py)) $(VENV)/share/swarm/launch/
 	@ln -s ../../../config ../../../models ../../../package.xml $(VENV)/share/swarm/
 	@touch $(VENV)/share/ament_index/resource_index/packages/swarm
 

@@ -7,6 +7,7 @@ ROS_BUILDS = [
     "ros-diagnostic-msgs",
     "ros-geometry-msgs",
     "ros-nav-msgs",
+    "ros-sensor-msgs",
     "ros-std-msgs",
     "ros-visualization-msgs",
 ]
@@ -20,11 +21,11 @@ setup(
     python_requires=">=3.10",
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"swarm": ["py.typed", "bags/page/*"]},
+    package_data={"swarm": ["py.typed", "bags/page/*", "ros/simulation/gazebo/*.sdf"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/swarm"]),
         ("share/swarm", ["package.xml"]),
-        ("share/swarm/launch", glob("launch/*.launch.py")),
+        ("share/swarm/launch", glob("launch/*.py")),
         ("share/swarm/config", glob("config/*.*")),
         ("share/swarm/config/train", glob("config/train/*.yaml")),
         ("share/swarm/models", glob("models/*.safetensors")),

@@ -1,9 +1,11 @@
 """A simulated team on the line task. Its defaults are in config/line.yaml."""
 
-from launch import LaunchDescription
+from pathlib import Path
+from runpy import run_path
 
-from swarm.ros.launching.description import launch_description
+from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description("run", task="line")
+    bootstrap = run_path(str(Path(__file__).with_name("bootstrap.py")))
+    return bootstrap["launch_description"]("run", task="line")

@@ -1,9 +1,11 @@
 """The real robots' nodes, on simulated bases."""
 
-from launch import LaunchDescription
+from pathlib import Path
+from runpy import run_path
 
-from swarm.ros.launching.description import launch_description
+from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description("rehearse")
+    bootstrap = run_path(str(Path(__file__).with_name("bootstrap.py")))
+    return bootstrap["launch_description"]("rehearse")

@@ -1,9 +1,11 @@
 """One real robot. It needs id:=K."""
 
-from launch import LaunchDescription
+from pathlib import Path
+from runpy import run_path
 
-from swarm.ros.launching.description import launch_description
+from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description("robot")
+    bootstrap = run_path(str(Path(__file__).with_name("bootstrap.py")))
+    return bootstrap["launch_description"]("robot")

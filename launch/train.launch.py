@@ -1,9 +1,11 @@
 """The trainer node."""
 
-from launch import LaunchDescription
+from pathlib import Path
+from runpy import run_path
 
-from swarm.ros.launching.description import launch_description
+from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description("train")
+    bootstrap = run_path(str(Path(__file__).with_name("bootstrap.py")))
+    return bootstrap["launch_description"]("train")

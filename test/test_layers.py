@@ -1,14 +1,24 @@
 """Imports point one way."""
 
 import ast
+import sys
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, call
 
 SOURCE = ROOT / "src" / "swarm"
 #: Each may import only itself and those before it.
 LAYERS = [
-    *("errors", "files", "outputs", "validation", "options", "plugins", "signals"),
+    *(
+        "errors",
+        "files",
+        "outputs",
+        "validation",
+        "parameter_files",
+        "options",
+        "plugins",
+        "signals",
+    ),
     *(
         "world",
         "config",
@@ -41,3 +51,12 @@ def test_a_layer_imports_only_lower_ones(layer):
                     assert top != "swarm" or rest[0] in allowed, f"{path} imports {rest[0]}"
                     assert layer == "ros" or not (top in ONLY_IN_ROS or top.endswith("_msgs")), path
                     assert layer != "world" or top != "torch", path
+
+
+def test_what_the_launch_files_load_needs_only_the_standard_library():
+    """`ros2 launch` may run under a Python that has none of the environment's libraries."""
+    description = ast.parse((SOURCE / "ros" / "launching" / "description.py").read_text())
+    imported = {node.module for node in description.body if isinstance(node, ast.ImportFrom)}
+    own = sorted(name for name in imported if name.startswith("swarm") and "includes" not in name)
+    assert len(own) > 3
+    call(sys.executable, "-S", "-c", f"import {', '.join(own)}", cwd=SOURCE.parent)

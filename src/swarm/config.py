@@ -1,6 +1,7 @@
 """The settings of `eval` and `run`, and the order in which their sources count."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -8,7 +9,8 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from swarm.errors import InputError
 from swarm.outputs import check_apart, check_not_in_bag, check_output
-from swarm.validation import Checked, Integer, Model, Number, UserPath, check, read_yaml
+from swarm.parameter_files import ParameterFile, Surroundings, full_name
+from swarm.validation import Checked, Integer, Model, Number, UserPath, check
 from swarm.world.pistonball import PISTON_POLICY, PistonSettings
 from swarm.world.scenario import Scenario, read_scenario
 from swarm.world.settings import Seed, WorldSettings
@@ -102,46 +104,61 @@ class RunSettings(ViewedPlacement, SimulatorSettings):
     )
 
 
-class _RosParameters(Checked):
-    ros__parameters: dict[str, Any]
-
-
-class _RosParameterFile(Checked):
-    every_node: _RosParameters = Field(alias="/**")
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    """Plain keys, or a ROS parameter file with one `/**` section."""
-    content = read_yaml(path)
-    if "/**" in content:
-        return check(_RosParameterFile, content, path).every_node.ros__parameters
-    return content
-
-
 def own_part(model: type[BaseModel], values: dict[str, Any]) -> dict[str, Any]:
     """Drop what is meant for the other parts of a run, so that one file can serve them all."""
-    others = _keys(RunSettings) - _keys(model)
+    others = keys_of(RunSettings) - keys_of(model)
     return {key: value for key, value in values.items() if key not in others}
 
 
-def _keys(model: type[BaseModel]) -> set[str]:
+def keys_of(model: type[BaseModel]) -> set[str]:
     return {field.alias or name for name, field in model.model_fields.items()}
 
 
-def merge(model: type[Model], given: dict[str, Any], default_file: Path | None = None) -> Model:
-    """An explicit value beats the file named by `config`, which beats the default."""
-    given = dict(given)
-    path = Path(str(given.pop("config"))).expanduser() if "config" in given else default_file
-    from_file = read_config(path) if path else {}
+def config_file(given: dict[str, Any], default: Path | None = None) -> ParameterFile | None:
+    path = Path(str(given["config"])).expanduser() if "config" in given else default
+    return ParameterFile(path) if path else None
+
+
+def merge(
+    model: type[Model],
+    given: dict[str, Any],
+    default_file: Path | None = None,
+    node: str = "simulator",
+    unused: Collection[str] = (),
+    needs_section: bool = True,
+) -> Model:
+    """An explicit value beats the `config` file, then the `surroundings`, then the default.
+
+    `node` picks a parameter file's sections, and may hold `{id}`. Its `unused` keys are dropped.
+    """
+    file, is_users_file = config_file(given, default_file), "config" in given
+    around = check(Surroundings, given.get("surroundings", {}))
+    given = {key: value for key, value in given.items() if key not in ("config", "surroundings")}
+    from_file: dict[str, Any] = {}
+    # The file may hold the id and the namespace, which then lead to further sections of it.
+    for _ in range(3):
+        values = {**from_file, **given}
+        namespace = around.place(values.get("namespace"))
+        name = full_name(namespace, node.replace("{id}", str(values.get("id", "K"))))
+        inherited, own = (
+            around.values_for(name, keys_of(model)),
+            file.values_for(name) if file else {},
+        )
+        from_file = {**inherited, **own} if is_users_file else {**own, **inherited}
+    if file and needs_section and not file.has_section_for(name):
+        raise InputError(f"{file.path}: has no section for the node {name}")
     if issubclass(model, EvalSettings):
         from_file = own_part(model, from_file)
+    from_file = {key: value for key, value in from_file.items() if key not in unused}
+    if issubclass(model, Placement):
+        given["namespace"] = namespace
     try:
         return check(model, {**from_file, **given})
     except InputError as error:
         # Each fault starts with its key, which says whether the file is to blame.
         key = re.split(r"[.:]", str(error))[0]
-        if key in from_file and key not in given:
-            raise InputError(f"{path}: {error}") from error
+        if file and key in own and key not in given:
+            raise InputError(f"{file.path}: {error}") from error
         raise
 
 

@@ -72,7 +72,7 @@ def test_bad_arguments_get_one_line_and_status_2(arguments, cause, cli, tmp_path
         ("scenario", "", "key: value"),
         ("scenario", "robots: [[0, 0]", "not valid YAML"),
         ("scenario", "robots: [[0, 0]]", "landmarks"),
-        ("scenario", "robots: [[0, 0, 0]]\nlandmarks: [[1, 1]]", "robots.0"),
+        ("scenario", "robots: [[0, 0, 0, 0]]\nlandmarks: [[1, 1]]", "robots.0"),
         ("scenario", "robots: [[0, .nan]]\nlandmarks: [[1, 1]]", "robots.0.1"),
         ("scenario", "robots: [[0, true]]\nlandmarks: [[1, 1]]", "number"),
         ("scenario", SCENARIO + "robot: 1", "robot: unknown key"),
@@ -205,7 +205,7 @@ def test_eval_can_read_a_runs_config_file(cli):
     assert json.loads(output)["episodes"] == 3
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"send", "status"}))
 def test_help_offers_no_default_for_the_argument_that_must_be_given(command, cli, capsys):
     name = COMMANDS[command].positional.upper()
     status, _, errors = cli(command)

@@ -2,13 +2,17 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
+import subprocess
+import sys
 
 import pytest
 from helpers import ROOT, background, call, outcomes
 
 from swarm.policies.model_file import read_card
+from swarm.ros.simulation.gazebo.install import find_gazebo
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 is not on the PATH")
 LAUNCH = ["ros2", "launch", "swarm"]
@@ -21,7 +25,9 @@ def launch(*arguments, **options):
     return output
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "launch").glob("*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "launch").glob("*.launch.py")), ids=lambda path: path.name
+)
 def test_arguments_are_described(path):
     shown = launch(path.name, "--show-args")
     assert "'config':" in shown and "no description given" not in shown
@@ -56,6 +62,16 @@ def test_stopping_leaves_nothing_behind(how, moment):
         run.ctrl_c() if how == "ctrl-c" else run.process.terminate()
         status = run.finish()
         assert "process has died" not in run.output and (status == 0 or how == "SIGTERM")
+
+
+def test_a_ros2_whose_python_cannot_import_swarm(monkeypatch):
+    """As with ROS 2 from apt. The environment is not even active."""
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(p for p in sys.path if p != str(ROOT / "src")))
+    outside = [sys.executable, "-S"]
+    assert "No module" in subprocess.getoutput(shlex.join([*outside, "-c", "import swarm"]))
+    arguments = ["launch", "swarm", "line.launch.py", "n:=2", "rate:=0", "episodes:=1"]
+    assert "episode 1: solved" in call(*outside, shutil.which("ros2"), *arguments).stdout
 
 
 def test_a_dead_node_is_named():
@@ -94,3 +110,9 @@ def test_a_robot_joins_a_rehearsal():
         )
         robot.ctrl_c()
         assert robot.finish() == 0, robot.output
+
+
+@pytest.mark.skipif(not find_gazebo(), reason="Gazebo is absent: run make gazebo")
+def test_a_rehearsal_in_gazebo():
+    arguments = ["simulator:=gazebo", "n:=2", "arena:=2", "episodes:=1", "use_sim_time:=true"]
+    assert "episode 1: solved" in launch("rehearse.launch.py", *arguments)

@@ -14,9 +14,12 @@ from swarm.errors import InputError, SwarmError
 
 class Command(NamedTuple):
     help: str
+    #: The setting that is given without a flag, if there is one.
     positional: str
     run: str
     settings: tuple[str, ...]
+    #: Whether the positional setting may be left out.
+    is_optional: bool = False
 
 
 PISTON_SETTINGS = "swarm.world.pistonball:PistonSettings"
@@ -55,6 +58,19 @@ COMMANDS = {
         "swarm.cli.nodes:robot",
         ("swarm.robot.settings:DeploySettings",),
     ),
+    "send": Command(
+        "send landmarks to real robots, from a file or from clicks in RViz",
+        "file",
+        "swarm.cli.operate:send",
+        ("swarm.ros.operating.settings:SendSettings",),
+        is_optional=True,
+    ),
+    "status": Command(
+        "show the real robots in one live table",
+        "",
+        "swarm.cli.operate:status",
+        ("swarm.ros.operating.settings:StatusSettings",),
+    ),
     "rehearse": Command(
         "run the real robots' nodes on simulated bases",
         "task",
@@ -89,30 +105,64 @@ class Parser(argparse.ArgumentParser):
 def parse(arguments: list[str]) -> tuple[Command, dict[str, Any]]:
     """The command, and just the values that the user gave, as text."""
     parser = Parser(prog="swarm", description="Learned, decentralized robot teams on ROS 2.")
+    arguments, ros_arguments = _split_off_ros_arguments(arguments)
+    # A fleet's parameter files may name the task.
+    has_files = any(word.startswith("--config") for word in arguments) or bool(ros_arguments)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         subparser = commands.add_parser(
             name,
             help=command.help,
             description=command.help,
-            usage=f"%(prog)s {command.positional.upper()} [options]",
+            usage=" ".join(
+                filter(
+                    None,
+                    [
+                        "%(prog)s",
+                        command.positional.upper(),
+                        "[options]",
+                        "[--ros-args ...]" * (name == "robot"),
+                    ],
+                )
+            ),
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         )
         if name in arguments[:1]:
-            _add_options(subparser, command)
+            may_omit = command.is_optional or (has_files and name in ("robot", "rehearse"))
+            _add_options(subparser, command, may_omit)
     given = vars(parser.parse_args(arguments))
+    if ros_arguments:
+        given["ros_args"] = ros_arguments
     return COMMANDS[given.pop("command")], given
 
 
-def _add_options(parser: argparse.ArgumentParser, command: Command) -> None:
+def _split_off_ros_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """As in ROS, they run from --ros-args to -- or to the end. Only `robot` takes them."""
+    own: list[str] = []
+    for_ros: list[str] = []
+    is_inside = False
+    for word in arguments:
+        if arguments[0] == "robot" and (word == "--ros-args" or (is_inside and word == "--")):
+            is_inside = word != "--"
+        else:
+            (for_ros if is_inside else own).append(word)
+    return own, for_ros
+
+
+def _add_options(parser: argparse.ArgumentParser, command: Command, may_omit: bool) -> None:
     from swarm.options import options
 
     for name, text, is_switch in options(*map(resolve_name, command.settings)):
         flag, text = "--" + name.replace("_", "-"), text.replace("%", "%%")
         if name == command.positional:
             # A node's parameter may have a default, but the command always asks for this one.
-            parser.add_argument(name, metavar=name.upper(), help=text.partition(" (default")[0])
+            parser.add_argument(
+                name,
+                metavar=name.upper(),
+                nargs="?" if may_omit else None,
+                help=text.partition(" (default")[0],
+            )
         elif is_switch:
             parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
         else:

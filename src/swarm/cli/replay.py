@@ -10,7 +10,7 @@ from swarm.outputs import check_not_in_bag, check_output
 
 
 def run(given: dict[str, Any]) -> int:
-    settings = merge(ReplaySettings, given)
+    settings = merge(ReplaySettings, given, node="player")
     return _verify(settings) if settings.verify else nodes.start("replay", given)
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def run(given: dict[str, Any]) -> int:
-    state = plan_run(merge(TrainSettings, given))
+    state = plan_run(merge(TrainSettings, given, node="trainer"))
 
     from tqdm import tqdm
 

@@ -16,46 +16,127 @@ from typing import Any
 
 import launch.logging
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    EmitEvent,
+    ExecuteProcess,
+    GroupAction,
+    OpaqueFunction,
+    Shutdown,
+    UnsetLaunchConfiguration,
+)
+from launch.events.process import ShutdownProcess
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from swarm.errors import InputError, SwarmError
-from swarm.ros.launching.isolation import Claim, claim
+from swarm.ros.launching.includes import arguments_in_scope, enclosing_includes
+from swarm.ros.launching.isolation import claim
 from swarm.ros.launching.launch_plan import LaunchPlan, NodeSpec, describe_exit
 from swarm.signals import LAUNCHER_VARIABLE
 
+#: Where launch_ros keeps a parent's PushRosNamespace and SetParameter.
+PUSHED_NAMESPACE, SHARED_PARAMETERS = "ros_namespace", "global_params"
 
-def launch_description(plan: str, **fixed: str) -> LaunchDescription:
+
+def launch_description(python: str, kind: str, **fixed: str) -> LaunchDescription:
     """`fixed` has the settings that the launch file itself decides, such as the task."""
     started = str(time.time())
-    described = {name: text for name, text, _ in _ask(plan) if name not in fixed}
+    described = {name: text for name, text, _ in _ask(python, kind) if name not in fixed}
 
     def start(context: LaunchContext) -> list[Any]:
-        values = context.launch_configurations
-        given = {name: values[name] for name in described if values[name] != ""}
+        is_alone = _is_launched_directly(context)
+        given = {**arguments_in_scope(context, described), **fixed}
         try:
-            if _is_launched_directly(context):
+            if is_alone:
                 _refuse_unknown(context.argv, described)
-            answer = _ask(plan, json.dumps({**given, **fixed}))
-            launch_plan = LaunchPlan(
-                **{**answer, "nodes": [NodeSpec(**node) for node in answer["nodes"]]}
+            answer = _ask(
+                python,
+                kind,
+                json.dumps({**given, "surroundings": _surroundings(context)}, default=str),
             )
-            return _actions(launch_plan, claim(launch_plan), started)
+            plan = LaunchPlan(**{**answer, "nodes": [NodeSpec(**node) for node in answer["nodes"]]})
+            return [_Processes(plan, python, started, is_alone).group]
         except SwarmError as error:
-            launch.logging.get_logger("swarm").error(str(error))
-            raise SystemExit(error.exit_status) from None
+            _log().error(str(error))
+            if is_alone:
+                raise SystemExit(error.exit_status) from None
+            return []
 
-    arguments = [
-        DeclareLaunchArgument(n, default_value="", description=t) for n, t in described.items()
-    ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=start)])
+    # In a group, so that their empty defaults do not stand in for a parent's of the same name.
+    arguments = GroupAction(
+        [DeclareLaunchArgument(n, default_value="", description=t) for n, t in described.items()]
+    )
+    return LaunchDescription([arguments, OpaqueFunction(function=start)])
+
+
+class _Processes:
+    """A plan's processes. They end together, and leave those of a parent launch file running."""
+
+    def __init__(self, plan: LaunchPlan, python: str, started: str, is_alone: bool) -> None:
+        self._plan, self._python, self._is_alone = plan, python, is_alone
+        self._claim, self._is_over = claim(plan), False
+        if self._claim.notice:
+            _log().info(self._claim.notice)
+        environment = self._claim.environment
+        for_nodes = {
+            **environment,
+            LAUNCHER_VARIABLE: str(os.getpid()),
+            "SWARM_STARTED_AT": started,
+        }
+        self._running = [self._node(spec, for_nodes) for spec in plan.nodes]
+        if plan.rviz:
+            self._running.append(ExecuteProcess(cmd=plan.rviz, additional_env=environment))
+        # The plan has taken what it knows of the shared parameters, and a node refuses the rest.
+        self.group = GroupAction([UnsetLaunchConfiguration(SHARED_PARAMETERS), *self._running])
+
+    def _node(self, spec: NodeSpec, environment: dict[str, str]) -> Node:
+        return Node(
+            package="swarm",
+            executable=spec.executable,
+            name=spec.name,
+            exec_name=spec.name,
+            namespace=self._plan.namespace,
+            parameters=[{key: _literal(value) for key, value in spec.parameters.items()}],
+            # A Ctrl-C that comes while Python is starting waits until the node can take it.
+            prefix=shlex.join(["env", "--block-signal=INT,TERM", self._python]),
+            additional_env=environment,
+            output="screen",
+            sigterm_timeout=str(self._plan.grace),
+            # This also keeps the claim for as long as the nodes run.
+            on_exit=lambda event, context: self._on_exit(spec, event.returncode, context),
+        )
+
+    def _on_exit(self, spec: NodeSpec, status: int, context: LaunchContext) -> Any:
+        if context.is_shutdown or self._is_over:
+            return None
+        self._is_over, has_failed = True, status or spec is not self._plan.nodes[0]
+        if self._is_alone and has_failed:
+            raise SwarmError(describe_exit(spec.name, status))
+        if self._is_alone:
+            return Shutdown(reason=f"{spec.name} has finished")
+        if has_failed:
+            _log().error(describe_exit(spec.name, status))
+        return EmitEvent(event=ShutdownProcess(process_matcher=self._running.__contains__))
+
+
+def _log() -> Any:
+    return launch.logging.get_logger("swarm")
 
 
 def _is_launched_directly(context: LaunchContext) -> bool:
-    """A launch file that includes this one may have arguments of its own."""
-    path = context.get_locals_as_dict().get("current_launch_file_path", "")
-    return "swarm" in sys.argv and Path(path).name in sys.argv
+    """A launch file that includes this one has arguments and processes of its own."""
+    name = Path(context.get_locals_as_dict().get("current_launch_file_path", "")).name
+    return len(enclosing_includes()) == 1 and any(Path(word).name == name for word in sys.argv)
+
+
+def _surroundings(context: LaunchContext) -> dict[str, Any]:
+    values = context.launch_configurations
+    shared = values.get(SHARED_PARAMETERS, [])
+    return {
+        "namespace": values.get(PUSHED_NAMESPACE) or "/",
+        "parameters": [dict([each]) if isinstance(each, tuple) else each for each in shared],
+    }
 
 
 def _refuse_unknown(command_line: list[str], known: Iterable[str]) -> None:
@@ -65,60 +146,15 @@ def _refuse_unknown(command_line: list[str], known: Iterable[str]) -> None:
             raise InputError(f"{name}: unknown launch argument; see --show-args")
 
 
-def _python() -> str:
-    environment = os.environ.get("VIRTUAL_ENV")
-    in_one = sys.prefix != sys.base_prefix
-    return str(Path(environment, "bin", "python")) if environment and not in_one else sys.executable
-
-
-def _ask(*arguments: str) -> Any:
+def _ask(python: str, *arguments: str) -> Any:
     # In a session of its own, so that Ctrl-C cannot interrupt its imports with a traceback.
-    command = [_python(), "-m", "swarm.ros.launching.plans", *arguments]
+    command = [python, "-m", "swarm.ros.launching.plans", *arguments]
     answer = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
     if answer.returncode:
         error = SwarmError(answer.stderr.strip().rpartition("\n")[2])
         error.exit_status = answer.returncode
         raise error
     return json.loads(answer.stdout)
-
-
-def _actions(plan: LaunchPlan, claimed: Claim, started: str) -> list[Any]:
-    if claimed.notice:
-        launch.logging.get_logger("swarm").info(claimed.notice)
-    environment = {
-        **claimed.environment,
-        LAUNCHER_VARIABLE: str(os.getpid()),
-        "SWARM_STARTED_AT": started,
-    }
-
-    def node(spec: NodeSpec) -> Node:
-        def on_exit(event: Any, context: LaunchContext) -> Any:
-            # Naming the claim here also keeps it for as long as the nodes run.
-            if context.is_shutdown or not claimed:
-                return None
-            if event.returncode or spec is not plan.nodes[0]:
-                raise SwarmError(describe_exit(spec.name, event.returncode))
-            return Shutdown(reason=f"{spec.name} has finished")
-
-        return Node(
-            package="swarm",
-            executable=spec.executable,
-            name=spec.name,
-            exec_name=spec.name,
-            namespace=plan.namespace,
-            parameters=[{key: _literal(value) for key, value in spec.parameters.items()}],
-            # A Ctrl-C that comes while Python is starting waits until the node can take it.
-            prefix=shlex.join(["env", "--block-signal=INT,TERM", _python()]),
-            additional_env=environment,
-            output="screen",
-            sigterm_timeout=str(plan.grace),
-            on_exit=on_exit,
-        )
-
-    viewer = (
-        [ExecuteProcess(cmd=plan.rviz, additional_env=claimed.environment)] if plan.rviz else []
-    )
-    return [*map(node, plan.nodes), *viewer]
 
 
 def _literal(value: Any) -> Any:

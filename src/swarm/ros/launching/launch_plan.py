@@ -21,6 +21,8 @@ class NodeSpec:
     executable: str
     name: str
     parameters: dict[str, Any]
+    #: Further ROS arguments, such as remappings.
+    arguments: list[str] = field(default_factory=list)
 
 
 @dataclass

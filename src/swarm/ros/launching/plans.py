@@ -4,12 +4,9 @@ Everything is checked here, so that bad input never gets as far as a node.
 """
 
 import json
-import os
-import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -20,22 +17,29 @@ from swarm.config import (
     RunSettings,
     SimulatorSettings,
     ViewedPlacement,
+    config_file,
+    keys_of,
     merge,
     resolve,
 )
 from swarm.errors import InputError, SwarmError
 from swarm.files import share_directory
 from swarm.options import options
-from swarm.policies import catalogue
+from swarm.parameter_files import full_name
 from swarm.protocol import topics
 from swarm.robot.settings import (
-    BasesSettings,
     DeploySettings,
-    RealRobotSettings,
     RehearsalSettings,
-    TeamSettings,
 )
-from swarm.ros.launching.launch_plan import LARGEST_SMALL_TEAM, LaunchPlan, NodeSpec, Reach
+from swarm.ros.launching.launch_plan import LaunchPlan, NodeSpec
+from swarm.ros.launching.plan_parts import (
+    checked_policy,
+    parameters_of,
+    reach_of,
+    robot_nodes,
+    rviz_command,
+)
+from swarm.ros.launching.robot_plans import real_robot, rehearsal
 from swarm.ros.simulation.settings import RadioSettings
 from swarm.training.checkpoint import plan_run
 from swarm.training.settings import TrainSettings
@@ -50,60 +54,46 @@ def simulation(given: dict[str, Any]) -> LaunchPlan:
     settings = resolve(RunSettings, given, config if config.is_file() else None)
     if settings.record:
         check_new_bag(settings.record)
-    viewer = _rviz(settings, topics.SIMULATION)
+    _check_robots_are_alike(settings, given)
+    viewer = rviz_command(settings, topics.SIMULATION)
     robot = {
         **settings.model_dump(
             include={"task", "hops", "rate", "transport", "acceleration", "velocity_kept"}
         ),
-        "policy": _checked_policy(settings, settings.n, settings.landmark_count),
+        "policy": checked_policy(settings, settings.n, settings.landmark_count),
         "simulated": True,
     }
-    nodes = [NodeSpec("simulator", "simulator", _parameters(settings, SimulatorSettings))]
+    nodes = [NodeSpec("simulator", "simulator", parameters_of(settings, SimulatorSettings))]
     if settings.transport == "radio":
-        nodes.append(NodeSpec("radio", "radio", _parameters(settings, RadioSettings)))
+        nodes.append(NodeSpec("radio", "radio", parameters_of(settings, RadioSettings)))
     else:
         robot |= {"radius": settings.radio_range, "senders": settings.n}
-    nodes += _robots(list(range(settings.n)), robot, settings.processes)
+    nodes += robot_nodes(list(range(settings.n)), robot, settings.processes)
     return LaunchPlan(
-        nodes, settings.namespace, _reach(settings), not settings.episodes, rviz=viewer
+        nodes, settings.namespace, reach_of(settings), not settings.episodes, rviz=viewer
     )
 
 
-def real_robot(given: dict[str, Any]) -> LaunchPlan:
-    settings = merge(DeploySettings, given)
-    if settings.record:
-        check_new_bag(settings.record)
-    _checked_policy(settings, 1 + (settings.wait_for or 0))
-    node = NodeSpec(
-        "robot", topics.robot_name(settings.id), _parameters(settings, RealRobotSettings)
-    )
-    return LaunchPlan([node], settings.namespace, "network", endless=True)
-
-
-def rehearsal(given: dict[str, Any]) -> LaunchPlan:
-    from swarm.floor.course import Course
-
-    settings = merge(RehearsalSettings, given)
-    course = Course(settings)
-    course.starts(), course.landmarks()
-    viewer = _rviz(settings, "map")
-    nodes = [NodeSpec("bases", "bases", _parameters(settings, BasesSettings))]
-    if settings.robots:
-        policy = _checked_policy(settings, settings.n)
-        own = {"policy": policy, "wait_for": settings.n - 1}
-        nodes += _robots(list(range(settings.n)), _parameters(settings, TeamSettings) | own)
-    reach = _reach(settings, "apart" if settings.robots else "shared")
-    return LaunchPlan(nodes, settings.namespace, reach, not settings.episodes, rviz=viewer)
+def _check_robots_are_alike(settings: RunSettings, given: dict[str, Any]) -> None:
+    if not (file := config_file(given)):
+        return
+    shared = file.values_for(full_name(settings.namespace, "simulator"))
+    for node in ("radio", *map(topics.robot_name, range(settings.n))):
+        for key, value in file.values_for(full_name(settings.namespace, node)).items():
+            if key in keys_of(RunSettings) and value != shared.get(key):
+                raise InputError(
+                    f"{file.path}: {node}: {key}: a simulation's nodes share this; put it under /**"
+                )
 
 
 def replay(given: dict[str, Any]) -> LaunchPlan:
     from swarm.bags.playback import robots_to_play, ticks_to_play
     from swarm.bags.recording import Recording
 
-    settings = merge(ReplaySettings, given)
+    settings = merge(ReplaySettings, given, node="player")
     if settings.verify:
         raise InputError("verify: needs no nodes; use swarm replay BAG --verify")
-    viewer, recording = _rviz(settings, topics.SIMULATION), Recording(settings.bag)
+    viewer, recording = rviz_command(settings, topics.SIMULATION), Recording(settings.bag)
     robots = robots_to_play(recording, settings)
     scene = next(ticks_to_play(recording, robots, settings.seek)).scene
     recording.load_policy()
@@ -113,22 +103,23 @@ def replay(given: dict[str, Any]) -> LaunchPlan:
         **{"simulated": True, "rate": 0.0, "bag": str(settings.bag)},
     }
     nodes = [
-        NodeSpec("player", "player", _parameters(settings, PlayerSettings)),
-        *_robots(robots, robot),
+        NodeSpec("player", "player", parameters_of(settings, PlayerSettings)),
+        *robot_nodes(robots, robot),
     ]
-    return LaunchPlan(nodes, settings.namespace, _reach(settings), settings.loop, rviz=viewer)
+    return LaunchPlan(nodes, settings.namespace, reach_of(settings), settings.loop, rviz=viewer)
 
 
 def training(given: dict[str, Any]) -> LaunchPlan:
     placed = {key: given.pop(key) for key in LocalPlacement.model_fields if key in given}
-    placement, settings = merge(LocalPlacement, placed), merge(TrainSettings, given)
+    placement = merge(LocalPlacement, {**placed, "surroundings": given.pop("surroundings", {})})
+    settings = merge(TrainSettings, given, node=full_name(placement.namespace, "trainer"))
     state = plan_run(settings)
 
     from swarm.training.trainer import Trainer
 
     Trainer(state)
     nodes = [NodeSpec("trainer", "trainer", settings.given())]
-    return LaunchPlan(nodes, placement.namespace, _reach(placement), grace=TRAINER_GRACE_SECONDS)
+    return LaunchPlan(nodes, placement.namespace, reach_of(placement), grace=TRAINER_GRACE_SECONDS)
 
 
 PLANS: dict[str, tuple[Callable[[dict[str, Any]], LaunchPlan], tuple[type[BaseModel], ...]]] = {
@@ -138,51 +129,6 @@ PLANS: dict[str, tuple[Callable[[dict[str, Any]], LaunchPlan], tuple[type[BaseMo
     "replay": (replay, (PlayerSettings, ViewedPlacement)),
     "train": (training, (TrainSettings, WorldSettings, PistonSettings, LocalPlacement)),
 }
-
-
-def _parameters(settings: BaseModel, model: type[BaseModel]) -> dict[str, Any]:
-    values = settings.model_dump(include=set(model.model_fields), exclude_none=True, by_alias=True)
-    return {key: str(value) if isinstance(value, Path) else value for key, value in values.items()}
-
-
-def _checked_policy(
-    settings: RunSettings | TeamSettings, robots: int, landmarks: int | None = None
-) -> str:
-    catalogue.check_limits(settings.policy, settings.task, robots, landmarks)
-    where = catalogue.locate(settings.policy, settings.task)
-    catalogue.load_for_acting(where, settings.task)
-    return where
-
-
-def _robots(
-    ids: list[int], parameters: dict[str, Any], processes: int | None = None
-) -> list[NodeSpec]:
-    usual = (
-        len(ids) if len(ids) <= LARGEST_SMALL_TEAM else min(os.cpu_count() or 1, LARGEST_SMALL_TEAM)
-    )
-    count = min(processes or usual, len(ids))
-    groups = [
-        ids[index * len(ids) // count : (index + 1) * len(ids) // count] for index in range(count)
-    ]
-    return [
-        NodeSpec("robot", topics.robot_name(group[0]), {**parameters, "id": group[0]})
-        if len(group) == 1
-        else NodeSpec("robots", f"robots_{group[0]}_to_{group[-1]}", {**parameters, "ids": group})
-        for group in groups
-    ]
-
-
-def _reach(settings: LocalPlacement, otherwise: Reach = "local") -> Reach:
-    return "network" if settings.network else otherwise
-
-
-def _rviz(settings: ViewedPlacement, frame: str) -> list[str]:
-    if not settings.rviz:
-        return []
-    if not (program := shutil.which("rviz2")):
-        raise InputError("rviz: rviz2 is not on the PATH; it comes with a ROS 2 desktop install")
-    view = str(share_directory() / "config" / "swarm.rviz")
-    return [program, "-d", view, "-f", frame, "--ros-args", "-r", f"__ns:={settings.namespace}"]
 
 
 def main() -> int:

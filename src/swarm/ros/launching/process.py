@@ -19,6 +19,9 @@ EXECUTABLES = {
     "radio": "swarm.ros.simulation.radio:RadioNode",
     "player": "swarm.ros.simulation.player:PlayerNode",
     "bases": "swarm.ros.simulation.bases:BasesNode",
+    "gazebo": "swarm.ros.simulation.gazebo.node:GazeboNode",
+    "send": "swarm.ros.operating.sender:SenderNode",
+    "status": "swarm.ros.operating.status_table:StatusNode",
     "trainer": "swarm.ros.trainer:TrainerNode",
 }
 TEARDOWN_SECONDS = 2

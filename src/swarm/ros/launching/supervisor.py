@@ -10,12 +10,18 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pkgutil import resolve_name
 
+from swarm.config import Placement
 from swarm.errors import SwarmError
-from swarm.ros.event_loop import POLL_SECONDS
 from swarm.ros.launching import process
 from swarm.ros.launching.isolation import claim
 from swarm.ros.launching.launch_plan import LaunchPlan, NodeSpec, describe_exit
-from swarm.signals import LAUNCHER_VARIABLE, STOP_SIGNALS, StopRequest, ignore_stop_signals
+from swarm.signals import (
+    LAUNCHER_VARIABLE,
+    POLL_SECONDS,
+    STOP_SIGNALS,
+    StopRequest,
+    ignore_stop_signals,
+)
 
 
 def supervise(plan: LaunchPlan) -> int:
@@ -48,6 +54,16 @@ def supervise(plan: LaunchPlan) -> int:
     return 0 if plan.endless else stop.exit_status
 
 
+def run_here(executable: str, settings: Placement, is_endless: bool) -> int:
+    """One node on the user's network, in this process, so that it has the terminal."""
+    claimed, stop = claim(LaunchPlan([], settings.namespace, "network")), StopRequest()
+    os.environ.update(claimed.environment)
+    parameters = settings.model_dump(mode="json", exclude_none=True, by_alias=True)
+    arguments = ["--ros-args", "-r", f"__ns:={settings.namespace}"]
+    status = process.run(executable, arguments, parameters, stop)
+    return status or (0 if is_endless else stop.exit_status)
+
+
 def _start(spec: NodeSpec, plan: LaunchPlan, leads: bool) -> BaseProcess:
     launcher = str(os.getpid())
 
@@ -57,8 +73,10 @@ def _start(spec: NodeSpec, plan: LaunchPlan, leads: bool) -> BaseProcess:
         if not leads:
             # Standard output is for the result alone.
             os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        names = ["--ros-args", "-r", f"__node:={spec.name}", "-r", f"__ns:={plan.namespace}"]
-        sys.exit(process.run(spec.executable, names, spec.parameters, stop))
+        # The first rule for a name counts, so the user's own come first.
+        names = ["-r", f"__node:={spec.name}", "-r", f"__ns:={plan.namespace}"]
+        arguments = ["--ros-args", *spec.arguments, *names]
+        sys.exit(process.run(spec.executable, arguments, spec.parameters, stop))
 
     node = multiprocessing.get_context("fork").Process(target=run, name=spec.name)
     # Held back until the child has a handler of its own.
