@@ -13,6 +13,8 @@ CONTROL_SECONDS = 0.05
 ARRIVED_SHARE = 0.4
 #: Metres by which a pose that wanders while the robot rests may widen the tolerance.
 MAX_WANDER = 0.1
+#: A robot at rest also allows this many standard deviations of its poses' noise.
+NOISE_ALLOWANCE = 1.5
 #: A robot has come nearer to its goal once it has gained this many metres.
 PROGRESS = 0.022
 #: Friction can defeat the last, slow centimetre. After this many seconds there, it will do.
@@ -30,6 +32,8 @@ class Controller:
     def __init__(self, settings: DriveSettings) -> None:
         self._settings = settings
         self.command = STOP
+        #: The standard deviation of the poses, which the robot keeps up to date.
+        self.pose_noise = 0.0
         self._resting = False
         self._swerve = self._close_for = self._stalled_for = self._braking_for = 0.0
         self._goal, self._nearest = 0j, math.inf
@@ -53,10 +57,11 @@ class Controller:
 
     def is_at(self, position: complex, goal: complex) -> bool:
         """Whether it rests there, or would go on resting."""
-        is_content = self._resting or self._close_for > CLOSE_SECONDS
-        tolerance = self._settings.goal_tolerance
-        reach = tolerance + self._wander if is_content else ARRIVED_SHARE * tolerance
-        return abs(goal - position) < reach
+        tolerance = self._settings.goal_tolerance + self._wander
+        if self._resting:
+            return abs(goal - position) < tolerance + NOISE_ALLOWANCE * self.pose_noise
+        is_content = self._close_for > CLOSE_SECONDS
+        return abs(goal - position) < tolerance * (1 if is_content else ARRIVED_SHARE)
 
     def steer(
         self, pose: Pose, goal: complex, cell: Cell, seconds: float, is_taken: bool, may_drive: bool

@@ -9,7 +9,7 @@ from swarm.robot.dead_reckoning import RESPONSE_SECONDS, DeadReckoning, Reckoned
 from swarm.robot.geometry import Pose, Twist, heading, wrapped
 from swarm.robot.localiser import Fix, Localiser
 from swarm.robot.motion_monitor import JUMP, YAW_LIMIT, MotionMonitor
-from swarm.robot.noise import PositionFilter
+from swarm.robot.noise import QUIET, PositionFilter
 from swarm.robot.pose_delay import JITTER, PoseDelay
 from swarm.robot.settings import RealRobotSettings
 from swarm.robot.status import Hold
@@ -65,6 +65,12 @@ class Localisation:
     @property
     def has_reading(self) -> bool:
         return self._reading is not None
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of the source's positions, if that is enough to matter."""
+        deviation = max(self._monitor.noise, self._localiser.noise)
+        return deviation * (deviation >= QUIET)
 
     @property
     def yaw_read(self) -> float:

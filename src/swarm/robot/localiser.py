@@ -68,6 +68,10 @@ class Localiser:
         self._jumped_at = self._moved_at = self._changed_at = -math.inf
         self._driven_since_change = 0.0
 
+    @property
+    def noise(self) -> float:
+        return self._noise.deviation
+
     def in_map(self, wheels: Pose, now: float) -> Pose:
         is_settled = now - self._changed_at > SETTLED_SECONDS
         return (self._latest if is_settled else self._smoothed).predict(wheels)
@@ -149,7 +153,7 @@ class Localiser:
         if shift + turn < 1e-6:
             return
         self._noise.add(match.fixed.position - expected.position)
-        predicted, noise = self.in_map(match.wheels, now).position, self._noise.deviation
+        predicted, noise = self.in_map(match.wheels, now).position, self.noise
         position = self._filter.blend(
             predicted, match.fixed.position, self._driven_since_change, noise
         )
@@ -159,7 +163,7 @@ class Localiser:
         self._smoothed = _Match(Pose(position, match.fixed.yaw), match.wheels)
 
     def _judge(self, match: _Match) -> None:
-        noise = self._noise.deviation
+        noise = self.noise
         driven, turned = _difference(match.wheels, self._stretch.wheels)
         miss, yaw_miss = _difference(match.fixed, self._stretch.predict(match.wheels))
         has_driven, has_turned = driven > STRETCH, turned > STRETCH_TURN

@@ -202,6 +202,7 @@ class Robot:
         self.localisation.clearance = cell.clearance
 
         hold, controller = self._hold(beat, now), self._controller
+        controller.pose_noise = self.localisation.noise
         goal, pose = self.planner.goal, self.localisation.pose
         self._is_there = goal is not None and controller.is_at(pose.position, goal)
         self._heartbeats.park_or_unpark(hold in (None, PLANNING) and not self._is_there, now)
