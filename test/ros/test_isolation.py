@@ -297,6 +297,8 @@ def test_a_simulation_refuses_profiles_that_it_cannot_check(own_profiles):
 #: on that link. A node announces itself as it starts, and again as it ends.
 CLOSED_NETWORK = f"""
 import socket, subprocess
+# Shared memory would otherwise still reach the nodes outside.
+subprocess.run(["mount", "-t", "tmpfs", "none", "/dev/shm"], check=True)
 for command in [
     "link set lo up",
     "link add name near type veth peer name far",
@@ -322,7 +324,7 @@ print("leaked" if sent or select.select([link], [], [], 0)[0] else "silent")
 @pytest.fixture(scope="module")
 def closed_network():
     """Runs one node there with the given variables, and gives its output."""
-    unshare = ["unshare", "--map-root-user", "--net"]
+    unshare = ["unshare", "--map-root-user", "--net", "--mount"]
     probe = [*unshare, "ip", "link", "add", "name", "near", "type", "veth", "peer", "name", "far"]
     if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
         pytest.skip("cannot make a network namespace")
@@ -363,7 +365,7 @@ def test_fast_dds_reads_the_tuning_without_complaint(reach, robots, own_profiles
     own_profiles(profiles())
     run = claimed(reach, nodes=[NodeSpec("robots", "robots", {"ids": list(range(robots))})])
     assert ("segment_size" in given_profiles(run)) == (robots > 12)
-    program = "import rclpy; rclpy.init(); rclpy.create_node('n')"
+    program = "import rclpy; rclpy.init(); rclpy.create_node('n').destroy_node()"
     # Humble would not stay on this machine with the tests' discovery range alone.
     local = {"ROS_LOCALHOST_ONLY": "1"}
     started = call(sys.executable, "-c", program, env=os.environ | run.environment | local)
@@ -378,7 +380,9 @@ def shared_memory_ports(pid):
 
 
 @needs_ros
-def test_a_stalled_node_keeps_its_shared_memory_ports():
+def test_a_stalled_node_keeps_its_shared_memory_ports(monkeypatch):
+    # In a domain of its own. Other tests' ports would be mapped too, and may go at any time.
+    monkeypatch.setenv("ROS_DOMAIN_ID", "23")
     # Slow, so that the stall doesn't catch a thread with a port's lock in hand.
     options = ["--n", 2, "--rate", 2, "--max-steps", 2, "--episodes", 0]
     with background("run", "coverage", *options) as run:
