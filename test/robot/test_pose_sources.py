@@ -129,6 +129,50 @@ def test_a_false_pose_is_a_fault_until_it_is_mended(source, fault, value, furthe
     assert finishes(floor) and covers(floor, [9 + 2j])
 
 
+@pytest.mark.parametrize("period", [0.2, 1, 3])
+@pytest.mark.parametrize("noise", [0, 0.02])
+@pytest.mark.parametrize("is_wrong_from_the_start", [True, False])
+def test_a_localisers_wrong_yaw_does_not_drive_a_robot_into_its_neighbour(
+    period, noise, is_wrong_from_the_start
+):
+    floor = floor_of(0, -0.5, each=[{"swarm": "other"}], wait_for=0)
+    machine = floor.machines[0]
+    poses = machine.add_localiser(period)
+    poses.noise, poses.error = noise, Pose(0j, math.pi * is_wrong_from_the_start)
+    started(floor, [])
+    if not is_wrong_from_the_start:
+        for x in (1, 0):
+            machine.give_landmarks([[x, 0]])
+            assert finishes(floor, [machine])
+        poses.error = Pose(0j, math.pi)
+        floor.run(period + 0.5)
+    machine.give_landmarks([[2, 0]])
+    floor.run(40)
+    assert not floor.had_contact and machine.status.state == "fault"
+
+
+def test_robots_that_start_close_set_off_with_a_localiser_that_speaks_only_as_they_move():
+    floor = floor_of((0, 0), (0.5, math.pi), (0.25 + 0.45j, -1.5))
+    said = {}
+    for machine in floor.machines:
+        machine.add_localiser().is_silent = True
+
+    def localise():
+        for machine in floor.machines:
+            pose, last = machine.base.pose, said.get(machine, Pose(9))
+            if machine.robot and (
+                abs(pose.position - last.position) > 0.25 or abs(pose.yaw - last.yaw) > 0.2
+            ):
+                said[machine] = pose
+                machine.robot.poses.on_fix(Fix("map", pose, machine.wall()))
+        return all(machine.status.state == "arrived" for machine in floor.machines)
+
+    floor.start()
+    floor.run(5, localise)
+    floor.publish_landmarks([[2, 0], [2, 0.6], [2, -0.6]])
+    assert floor.run(60, localise) and not floor.had_contact
+
+
 def test_a_localiser_that_only_jitters_about_one_pose_is_a_fault():
     floor, machine, poses = on_its_way("localiser")
     poses.is_silent, (position, yaw) = True, machine.base.pose
@@ -139,6 +183,28 @@ def test_a_localiser_that_only_jitters_about_one_pose_is_a_fault():
 
     floor.run(10, jitter)
     assert machine.status.state == "fault" and abs(machine.base.pose.position - position) < 0.5
+
+
+@pytest.mark.parametrize("period", [0.1, 1, 3])
+def test_a_frozen_localiser_is_a_fault_though_tf_repeats_each_correction(period):
+    floor = floor_of(0)
+    (machine,), correction = floor.machines, {"origin": Pose(), "due": math.inf}
+    machine.poses.is_silent = True
+
+    def broadcast():
+        wheels, stamp = machine.base.pose, machine.wall()
+        if floor.now >= correction["due"]:
+            correction.update(origin=frozen.then(wheels.inverse()), due=floor.now + period)
+        fix = Fix("map", correction["origin"].then(wheels), stamp)
+        # The correction is always a little older than the wheels' pose that it is joined to.
+        fix = fix._replace(pose=fix.pose.then(Pose(1e-8 * math.sin(stamp))))
+        machine.robot.poses.on_transform("map", PoseReading("odom", wheels, None, stamp), fix)
+
+    started(floor, [[9, 0]]).run(8, broadcast)
+    frozen, correction["due"] = machine.base.pose, floor.now
+    floor.run(20, broadcast)
+    assert machine.status.state == "fault"
+    assert abs(machine.base.pose.position - frozen.position) < 0.5 + 0.4 * period
 
 
 @pytest.mark.parametrize("source", ["pose", "localiser"])

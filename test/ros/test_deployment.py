@@ -65,7 +65,7 @@ def test_one_robot_through_its_topics(probe, tmp_path):
         bench.base.motors = 1, 1
         bench.pause(True)
         bench.stands("paused", "")
-        probe.until(lambda: time.monotonic() - bench.base.commanded > 1)
+        probe.until(lambda: bench.now() - bench.base.commanded > 1)
         bench.pause(False)
         bench.drives()
         run.ctrl_c()

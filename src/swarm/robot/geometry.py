@@ -58,3 +58,8 @@ class Pose(NamedTuple):
         turn = twist.turn * seconds
         shift = twist.linear * seconds * heading(self.yaw + turn / 2)
         return Pose(self.position + shift, self.yaw + turn)
+
+
+def difference(a: Pose, b: Pose) -> tuple[float, float]:
+    """In metres and radians."""
+    return abs(a.position - b.position), abs(wrapped(a.yaw - b.yaw))

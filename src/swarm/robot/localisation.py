@@ -110,6 +110,9 @@ class Localisation:
     def is_stale(self, now: float) -> bool:
         return not self._is_finite or now - self._received > self._settings.odom_timeout
 
+    def must_await_fix(self, now: float) -> bool:
+        return self._localiser.must_await_fix(self.clearance, now)
+
     def read(self, reading: PoseReading, stamp_age: float, now: float) -> None:
         before = self._reading
         # A driver that repeats its last reading, stamp and all, has nothing new to say.
@@ -153,7 +156,8 @@ class Localisation:
             # The localiser follows the same wheels, so their jump has probably misled it.
             self._unused_fix = fix
         elif self._reading:
-            self._localiser.correct(fix, not (self.is_driven_by_others or self.fault()), now)
+            is_judged = not (self.is_driven_by_others or self.fault())
+            self._localiser.correct(fix, is_judged, self.clearance, now)
 
     def update(self, now: float) -> None:
         """Carry the last reading forward to `now`, by the commands given since."""
@@ -180,7 +184,7 @@ class Localisation:
             self._splice_doubt = None
         if fix := self._unused_fix:
             self._unused_fix = None
-            self._localiser.correct(fix, False, now)
+            self._localiser.correct(fix, False, self.clearance, now)
         self._localiser.clear()
 
     def fault(self) -> Hold | None:
@@ -191,7 +195,7 @@ class Localisation:
             reason = "odometry jumped, or restarted; restart this node with a new odom_origin"
             offer = ", or resume it to go on from where it last was" * self._splice_is_sound
             return Hold("fault", reason + offer, "restart")
-        if symptom := self._monitor.fault or self._localiser.fault:
+        if symptom := self._monitor.fault or self._localiser.monitor.fault:
             advice = "check its motors and the source and yaw of its pose, then resume it"
             return Hold("fault", f"{symptom}; {advice}", "resume")
         return None

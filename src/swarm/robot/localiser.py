@@ -1,7 +1,7 @@
 """A localiser's fixes, which may be slow and late, carried forward by wheel odometry.
 
-Each fix says where the wheels' frame lies in the map. The wheels are checked against the commands
-elsewhere. Here, the fixes are checked against the wheels.
+Each fix says where the wheels' frame lies in the map. `MotionMonitor` checks the wheels against the
+commands, and `FixMonitor` the fixes against the wheels.
 """
 
 import math
@@ -9,10 +9,11 @@ from collections import deque
 from typing import NamedTuple
 
 from swarm.protocol.frame import MAX_POSITION
-from swarm.robot.geometry import Pose, wrapped
-from swarm.robot.motion_monitor import SMALL_CORRECTION, STILL_SECONDS, YAW_LIMIT
+from swarm.robot.fix_monitor import FixMonitor, Match
+from swarm.robot.geometry import Pose, difference, wrapped
+from swarm.robot.motion_monitor import SMALL_CORRECTION, STILL_SECONDS, YAW_JUMP, YAW_LIMIT
 from swarm.robot.noise import NoiseEstimate, PositionFilter
-from swarm.robot.settings import DriveSettings
+from swarm.robot.settings import PLANNED_GAP, DriveSettings
 from swarm.robot.status import Hold
 
 #: A fix may be this many seconds late.
@@ -24,14 +25,12 @@ REACH, REACH_SECONDS = 1.0, 5.0
 DRIFT = 0.05
 #: A localiser that gives a larger standard deviation, in metres, has not found the robot.
 MAX_DEVIATION = 1.0
-#: Fixes and wheels are compared over stretches of at least this many metres or radians.
-STRETCH, STRETCH_TURN = 0.15, 0.8
-#: They disagree if they differ by this share of the motion. One such stretch is a correction.
-DISAGREEMENT = 0.6
 #: After a disagreement, the others keep further off until the robot has stood for this long.
 DOUBT_SECONDS = 3.0
 #: A localiser that has not changed its mind for this long is taken at its word, with no averaging.
 SETTLED_SECONDS = 3.0
+#: Until its yaw is proven, a robot near another goes only this many metres past each fix.
+LEAST_STEP = 0.02
 
 
 class Fix(NamedTuple):
@@ -43,30 +42,20 @@ class Fix(NamedTuple):
     deviation: float = 0.0
 
 
-class _Match(NamedTuple):
-    """One moment's pose by the localiser, and by the wheels."""
-
-    fixed: Pose
-    wheels: Pose
-
-    def predict(self, wheels: Pose) -> Pose:
-        return self.fixed.then(wheels.seen_from(self.wheels))
-
-
 class Localiser:
     def __init__(self, settings: DriveSettings) -> None:
         self._settings = settings
         #: That of the fixes, once one has been used.
         self.frame: str | None = None
-        self.fault: str | None = None
+        self.monitor = FixMonitor()
         self.is_unsure = False
         self._history: deque[tuple[float, Pose]] = deque()
         self._noise, self._filter = NoiseEstimate(), PositionFilter()
-        #: The latest fix, the same with its noise averaged out, and the start of this stretch.
-        self._latest = self._smoothed = self._stretch = _Match(Pose(), Pose())
-        self._disagreed, self._miss = False, 0.0
+        #: The latest fix, and the same with its noise averaged out.
+        self._latest = self._smoothed = Match()
         self._jumped_at = self._moved_at = self._changed_at = -math.inf
         self._driven_since_change = 0.0
+        self._stamp, self._heard_at, self._period = math.nan, math.nan, 0.0
 
     @property
     def noise(self) -> float:
@@ -78,7 +67,19 @@ class Localiser:
 
     def doubt(self, now: float) -> float:
         is_recent = now - self._moved_at < DOUBT_SECONDS
-        return DRIFT * self._unfixed_distance + self._miss * is_recent
+        return DRIFT * self._unfixed_distance + self.monitor.miss * is_recent
+
+    def must_await_fix(self, clearance: float, now: float) -> bool:
+        """With a wrong yaw, it would have gone the opposite way since the last fix."""
+        unfixed = self._unfixed_distance
+        if (
+            self.monitor.is_yaw_proven
+            or unfixed < LEAST_STEP
+            or 2 * unfixed + PLANNED_GAP < clearance
+        ):
+            return False
+        # A localiser that speaks only after more motion would never end the wait.
+        return now - self._heard_at < 2 * min(self._period, REACH_SECONDS)
 
     def hold(self, now: float) -> Hold | None:
         if self.is_unsure:
@@ -90,7 +91,7 @@ class Localiser:
         return None
 
     def clear(self) -> None:
-        self.fault, self._disagreed, self._miss, self._stretch = None, False, 0.0, self._latest
+        self.monitor.clear(self._latest)
 
     def follow(self, wheels: Pose, stamp: float) -> None:
         history = self._history
@@ -100,31 +101,39 @@ class Localiser:
         while stamp - history[0][0] > HISTORY_SECONDS:
             history.popleft()
 
-    def correct(self, fix: Fix, is_judged: bool, now: float) -> None:
+    def correct(self, fix: Fix, is_judged: bool, clearance: float, now: float) -> None:
         """It needs the wheels' pose first. A robot that somebody else moves is not judged."""
         (position, yaw), before = fix.pose, self._latest
         is_finite = math.hypot(position.real, position.imag, yaw) <= MAX_POSITION / 2
         self.is_unsure = not (is_finite and fix.deviation <= MAX_DEVIATION)
         if self.is_unsure:
             return
-        match = _Match(fix.pose, self._wheels_at(fix.stamp))
+        if fix.stamp != self._stamp or not fix.stamp:
+            self._period = now - self._heard_at if self.frame else 0.0
+            self._stamp, self._heard_at = fix.stamp, now
+        match = Match(fix.pose, self._wheels_at(fix.stamp))
         if fix.frame != self.frame:
             self.frame, self._changed_at = fix.frame, now
-            self._latest = self._smoothed = self._stretch = match
+            self._latest = self._smoothed = match
+            self.monitor.start_from(match)
             return
-        driven, turned = _difference(match.wheels, before.wheels)
+        driven, turned = difference(match.wheels, before.wheels)
         if fix.pose == before.fixed:
             # A repeat holds no news, and the wheels still know where the robot has gone since.
-            if is_judged and (driven > STRETCH or turned > STRETCH_TURN):
-                self.fault = "the localiser's pose does not change while the wheels turn"
+            if is_judged:
+                self.monitor.observe_frozen(driven, turned)
             return
         self._moved_at = now if driven > 1e-3 else self._moved_at
-        self._smooth(match, driven, now)
-        self._latest = match
+        # In TF, a localiser repeats its correction with each scan. That is no new measurement.
+        is_news = sum(difference(fix.pose, before.predict(match.wheels))) >= 1e-6
         if is_judged:
-            self._judge(match)
+            self.monitor.observe(match, is_news, self.noise, clearance)
         else:
-            self._stretch = match
+            self.monitor.start_from(match)
+        self._driven_since_change += driven
+        if is_news:
+            self._smooth(match, now)
+        self._latest = match
 
     @property
     def _unfixed_distance(self) -> float:
@@ -145,37 +154,17 @@ class Localiser:
         position = earlier.position + share * (later.position - earlier.position)
         return Pose(position, earlier.yaw + share * wrapped(later.yaw - earlier.yaw))
 
-    def _smooth(self, match: _Match, driven: float, now: float) -> None:
+    def _smooth(self, match: Match, now: float) -> None:
         expected = self._latest.predict(match.wheels)
-        shift, turn = _difference(match.fixed, expected)
-        self._driven_since_change += driven
-        # In TF, a localiser repeats its correction with each scan. That is no new measurement.
-        if shift + turn < 1e-6:
-            return
-        self._noise.add(match.fixed.position - expected.position)
-        predicted, noise = self.in_map(match.wheels, now).position, self.noise
-        position = self._filter.blend(
-            predicted, match.fixed.position, self._driven_since_change, noise
-        )
+        shift, turn = difference(match.fixed, expected)
+        predicted, driven = self.in_map(match.wheels, now).position, self._driven_since_change
         self._changed_at, self._driven_since_change = now, 0.0
+        self.monitor.is_yaw_proven &= turn < YAW_JUMP
+        position = match.fixed.position
         if shift > SMALL_CORRECTION or turn > YAW_LIMIT:
-            self._jumped_at, position = now, match.fixed.position
-        self._smoothed = _Match(Pose(position, match.fixed.yaw), match.wheels)
-
-    def _judge(self, match: _Match) -> None:
-        noise = self.noise
-        driven, turned = _difference(match.wheels, self._stretch.wheels)
-        miss, yaw_miss = _difference(match.fixed, self._stretch.predict(match.wheels))
-        has_driven, has_turned = driven > STRETCH, turned > STRETCH_TURN
-        if not (has_driven or has_turned):
-            return
-        disagrees = has_driven and miss > DISAGREEMENT * driven + 2 * noise
-        disagrees |= has_turned and yaw_miss > DISAGREEMENT * turned
-        if disagrees and self._disagreed:
-            self.fault = "the localiser's pose does not move as the wheels do"
-        self._disagreed, self._miss, self._stretch = disagrees, miss * disagrees, match
-
-
-def _difference(a: Pose, b: Pose) -> tuple[float, float]:
-    """In metres and radians."""
-    return abs(a.position - b.position), abs(wrapped(a.yaw - b.yaw))
+            self._jumped_at = now
+        # With a wrong yaw, driving would pass for noise and be averaged away.
+        elif self.monitor.is_yaw_proven or driven < LEAST_STEP / 10:
+            self._noise.add(position - expected.position)
+            position = self._filter.blend(predicted, position, driven, self.noise)
+        self._smoothed = Match(Pose(position, match.fixed.yaw), match.wheels)

@@ -213,9 +213,8 @@ class Robot:
             self._send_command(controller.brake(seconds), now)
         else:
             on_goal = [peer for peer, body in others if controller.is_in_the_way(body, goal)]
-            command = controller.steer(
-                pose, goal, cell, seconds, bool(on_goal), self._heartbeats.may_drive
-            )
+            may_drive = self._heartbeats.may_drive and not self.localisation.must_await_fix(now)
+            command = controller.steer(pose, goal, cell, seconds, bool(on_goal), may_drive)
             self._send_command(command, now)
             hold = progress(controller, self._is_there, on_goal, self.roster.missing(now))
         if now >= self._heartbeats.due:
