@@ -69,6 +69,18 @@ def test_a_robot_stops_chasing_a_pose_that_wanders_slowly():
     assert not floor.run(30, wander) and covers(floor, [1], tolerance=0.08)
 
 
+@pytest.mark.parametrize("source", ["pose", "localiser"])
+def test_a_few_corrections_do_not_widen_the_tolerance_for_good(source):
+    floor = floor_of(0)
+    poses = equip(floor.machines[0], source)
+    assert finishes(started(floor, [[1, 0]]))
+    for error in (0.05j, 0j, 0.05j, 0j):
+        poses.error = Pose(error)
+        floor.run(8)
+    floor.run(10)
+    assert covers(floor, [1], tolerance=0.02)
+
+
 @pytest.mark.parametrize("tolerance", [0.005, 0.02, 0.3])
 def test_a_robot_rests_within_its_tolerance_and_ignores_a_smaller_shift(tolerance):
     floor = started(floor_of(0, goal_tolerance=tolerance), [[1, 0]])
@@ -228,6 +240,20 @@ def test_wheels_that_restart_under_a_localiser_do_not_move_the_robot_in_the_map(
     machine.poses.restart()
     assert distance_to_stop(floor, machine) < 0.12 and machine.status.remedy == "resume"
     assert abs(machine.status.position - machine.base.pose.position) < 0.05
+    machine.robot.on_pause(False)
+    assert finishes(floor) and covers(floor, [9 + 2j])
+
+
+def test_wheels_that_spun_in_place_are_a_fault_that_can_be_cleared():
+    floor, machine, _ = on_its_way("localiser")
+    stuck = machine.base.pose
+
+    def slip():
+        read = machine.base.pose.seen_from(machine.poses.origin)
+        machine.base.pose, machine.poses.origin = stuck, stuck.then(read.inverse())
+
+    floor.run(6, slip)
+    assert machine.status.state == "fault"
     machine.robot.on_pause(False)
     assert finishes(floor) and covers(floor, [9 + 2j])
 

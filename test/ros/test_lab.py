@@ -65,6 +65,8 @@ def test_a_type_that_is_set_stays_and_a_recorder_is_no_base(probe):
     recorder = rclpy.create_node("rosbag2_recorder", namespace=probe.namespace)
     watching = recorder.create_subscription(TwistStamped, "robot_0/cmd_vel", lambda _: None, 1)
     with bench.alone("--cmd-vel-type", "TwistStamped"):
+        bench.stands("starting", "no landmarks; nobody listens")
+        publish_landmarks(probe, [[1, 0]])
         bench.stands("holding", "start the base")
         recorder.destroy_subscription(watching)
         bench.listen("Twist")

@@ -13,6 +13,8 @@ CONTROL_SECONDS = 0.05
 ARRIVED_SHARE = 0.4
 #: Metres by which a pose that wanders while the robot rests may widen the tolerance.
 MAX_WANDER = 0.1
+#: That is taken back once the pose has been steady for this many seconds.
+STEADY_SECONDS = 5.0
 #: A robot at rest also allows this many standard deviations of its poses' noise.
 NOISE_ALLOWANCE = 1.5
 #: A robot has come nearer to its goal once it has gained this many metres.
@@ -38,6 +40,7 @@ class Controller:
         self._swerve = self._close_for = self._stalled_for = self._braking_for = 0.0
         self._goal, self._nearest = 0j, math.inf
         self._rested_at, self._wander = 0j, 0.0
+        self._steady_at, self._steady_for = 0j, 0.0
 
     def halt(self, seconds: float) -> None:
         """Command a stop at once, `seconds` after the last command."""
@@ -59,7 +62,10 @@ class Controller:
         """Whether it rests there, or would go on resting."""
         tolerance = self._settings.goal_tolerance + self._wander
         if self._resting:
-            return abs(goal - position) < tolerance + NOISE_ALLOWANCE * self.pose_noise
+            # Noise excuses little of a shift in the goal itself.
+            has_shifted = abs(goal - self._rested_at) > tolerance + self.pose_noise / 2
+            allowance = 0.0 if has_shifted else NOISE_ALLOWANCE * self.pose_noise
+            return abs(goal - position) < tolerance + allowance
         is_content = self._close_for > CLOSE_SECONDS
         return abs(goal - position) < tolerance * (1 if is_content else ARRIVED_SHARE)
 
@@ -76,7 +82,7 @@ class Controller:
             return STOP
         self._braking_for, seconds = 0.0, min(seconds, 2 * CONTROL_SECONDS)
         settings, distance = self._settings, abs(goal - pose.position)
-        self._rest_or_set_off(pose.position, goal)
+        self._rest_or_set_off(pose.position, goal, seconds)
         self._watch_progress(goal, distance, seconds)
         speed = min(APPROACH_GAIN * distance, math.sqrt(settings.max_acceleration * distance))
         wanted = unit(goal - pose.position) * min(speed, settings.max_speed) * (not self._resting)
@@ -93,10 +99,13 @@ class Controller:
         spacing = least_spacing(self._settings.robot_radius, other.radius)
         return abs(other.position - goal) < spacing + max(other.doubt - LEAST_GAP, 0.0)
 
-    def _rest_or_set_off(self, position: complex, goal: complex) -> None:
+    def _rest_or_set_off(self, position: complex, goal: complex, seconds: float) -> None:
         """A robot that chased every wobble of its pose would turn on the spot for ever."""
+        self._steady_for += seconds
+        if abs(position - self._steady_at) > self._settings.goal_tolerance / 2:
+            self._steady_at, self._steady_for = position, 0.0
         was_resting, self._resting = self._resting, self.is_at(position, goal)
-        if abs(goal - self._goal) > NEW_GOAL:
+        if abs(goal - self._goal) > NEW_GOAL or self._steady_for > STEADY_SECONDS:
             self._wander = 0.0
         elif was_resting and not self._resting:
             wandered = abs(position - self._rested_at)

@@ -66,10 +66,9 @@ class Localisation:
     def has_reading(self) -> bool:
         return self._reading is not None
 
-    @property
-    def noise(self) -> float:
+    def noise(self, now: float) -> float:
         """The standard deviation of the source's positions, if that is enough to matter."""
-        deviation = max(self._monitor.noise, self._localiser.noise)
+        deviation = max(self._monitor.noise, self._localiser.noise(now))
         return deviation * (deviation >= QUIET)
 
     @property

@@ -48,7 +48,7 @@ class Localiser:
         #: That of the fixes, once one has been used.
         self.frame: str | None = None
         self.monitor = FixMonitor()
-        self.is_unsure = False
+        self.is_unsure = self._is_vouched_for = False
         self._history: deque[tuple[float, Pose]] = deque()
         self._noise, self._filter = NoiseEstimate(), PositionFilter()
         #: The latest fix, and the same with its noise averaged out.
@@ -57,13 +57,12 @@ class Localiser:
         self._driven_since_change = 0.0
         self._stamp, self._heard_at, self._period = math.nan, math.nan, 0.0
 
-    @property
-    def noise(self) -> float:
-        return self._noise.deviation
+    def noise(self, now: float) -> float:
+        """The standard deviation of the fixes. A few corrections long ago are no noise."""
+        return 0.0 if now - self._changed_at > SETTLED_SECONDS else self._noise.deviation
 
     def in_map(self, wheels: Pose, now: float) -> Pose:
-        is_settled = now - self._changed_at > SETTLED_SECONDS
-        return (self._latest if is_settled else self._smoothed).predict(wheels)
+        return (self._smoothed if self.noise(now) else self._latest).predict(wheels)
 
     def doubt(self, now: float) -> float:
         is_recent = now - self._moved_at < DOUBT_SECONDS
@@ -91,7 +90,9 @@ class Localiser:
         return None
 
     def clear(self) -> None:
+        """An operator vouches for the localiser, so its next fix counts even if it is a repeat."""
         self.monitor.clear(self._latest)
+        self._is_vouched_for = True
 
     def follow(self, wheels: Pose, stamp: float) -> None:
         history = self._history
@@ -118,7 +119,8 @@ class Localiser:
             self.monitor.start_from(match)
             return
         driven, turned = difference(match.wheels, before.wheels)
-        if fix.pose == before.fixed:
+        is_vouched_for, self._is_vouched_for = self._is_vouched_for, False
+        if fix.pose == before.fixed and not is_vouched_for:
             # A repeat holds no news, and the wheels still know where the robot has gone since.
             if is_judged:
                 self.monitor.observe_frozen(driven, turned)
@@ -126,8 +128,8 @@ class Localiser:
         self._moved_at = now if driven > 1e-3 else self._moved_at
         # In TF, a localiser repeats its correction with each scan. That is no new measurement.
         is_news = sum(difference(fix.pose, before.predict(match.wheels))) >= 1e-6
-        if is_judged:
-            self.monitor.observe(match, is_news, self.noise, clearance)
+        if is_judged and not is_vouched_for:
+            self.monitor.observe(match, is_news, self._noise.deviation, clearance)
         else:
             self.monitor.start_from(match)
         self._driven_since_change += driven
@@ -166,5 +168,5 @@ class Localiser:
         # With a wrong yaw, driving would pass for noise and be averaged away.
         elif self.monitor.is_yaw_proven or driven < LEAST_STEP / 10:
             self._noise.add(position - expected.position)
-            position = self._filter.blend(predicted, position, driven, self.noise)
+            position = self._filter.blend(predicted, position, driven, self._noise.deviation)
         self._smoothed = Match(Pose(position, match.fixed.yaw), match.wheels)

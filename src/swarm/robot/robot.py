@@ -202,7 +202,7 @@ class Robot:
         self.localisation.clearance = cell.clearance
 
         hold, controller = self._hold(beat, now), self._controller
-        controller.pose_noise = self.localisation.noise
+        controller.pose_noise = self.localisation.noise(now)
         goal, pose = self.planner.goal, self.localisation.pose
         self._is_there = goal is not None and controller.is_at(pose.position, goal)
         self._heartbeats.park_or_unpark(hold in (None, PLANNING) and not self._is_there, now)
@@ -233,10 +233,10 @@ class Robot:
         unable = (
             (CLOCK_STOPPED if now == self._clock_stopped_at else None)
             or lost
-            or self.unheard
             or self.planner.hold(self._body(), self._teammates)
             or mismatch
             or (outage and (starting or outage))
+            or self.unheard
             or (LATE if localisation.delay.is_late else None)
         )
         self._may_plan = not (unable or switches.is_paused)
@@ -261,6 +261,8 @@ class Robot:
             self._send_command(STOP, now)
 
     def _report(self, hold: Hold, now: float) -> None:
+        if self.unheard and hold != self.unheard:
+            hold = hold._replace(reason="; ".join(filter(None, [hold.reason, self.unheard.reason])))
         position = self.localisation.pose.position if self.localisation.is_placed else None
         silent = tuple(sorted({peer.beat.sender for peer in self.roster.missing(now)}))
         teammates = tuple(sorted(peer.beat.sender for peer in self._teammates))
