@@ -1,9 +1,13 @@
 """Config files: plain keys, or ROS parameter files with sections for several nodes."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
+
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from swarm.errors import InputError
 from swarm.validation import Checked, UserPath, read_yaml
@@ -15,9 +19,21 @@ _WILDCARDS = {"*": r"/\w+", "**": r"(/\w+)*"}
 Section = tuple[list[str], dict[str, Any]]
 
 
+class _RepeatedSections(SafeConstructor):
+    """ROS lets a file name a section twice, unlike YAML. A further slash sets each apart."""
+
+    def flatten_mapping(self, node: Any) -> None:
+        seen: Counter[str] = Counter()
+        for key, value in node.value:
+            if isinstance(key, ScalarNode) and isinstance(value, MappingNode) and key.value != "<<":
+                seen[key.value] += 1
+                key.value += "/" * (seen[key.value] - 1)
+        super().flatten_mapping(node)
+
+
 class ParameterFile:
     def __init__(self, path: Path) -> None:
-        self.path, content = path, read_yaml(path)
+        self.path, content = path, read_yaml(path, _RepeatedSections)
         self._visited = 0
         leaves = list(self._walk([], content))
         has_sections = any(names[-1:] == [PARAMETERS] for names, _ in leaves)

@@ -94,12 +94,14 @@ def _describe(fault: Mapping[str, Any]) -> str:
     return f"{key}: {cause}" if key else cause
 
 
-def parse_yaml(text: bytes, source: object) -> Any:
+def parse_yaml(text: bytes, source: object, constructor: type | None = None) -> Any:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    yaml = YAML(typ="safe")
+    yaml.Constructor = constructor or yaml.Constructor
     try:
-        return YAML(typ="safe").load(text)
+        return yaml.load(text)
     except (YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
@@ -107,8 +109,8 @@ def parse_yaml(text: bytes, source: object) -> Any:
         raise InputError(f"{source}{where}: not valid YAML: {cause:.200}") from error
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    content = parse_yaml(read_bytes(path, MAX_YAML_BYTES), path)
+def read_yaml(path: Path, constructor: type | None = None) -> dict[str, Any]:
+    content = parse_yaml(read_bytes(path, MAX_YAML_BYTES), path, constructor)
     if not isinstance(content, dict):
         raise InputError(f"{path}: expected lines of the form 'key: value'")
     return content

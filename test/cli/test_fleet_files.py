@@ -1,8 +1,10 @@
 """Parameter files with sections, --ros-args, and the ways to type a point."""
 
 import json
+from textwrap import indent
 
 import pytest
+from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,6 +61,23 @@ def test_the_most_specific_section_counts(write, number, namespace, speed, radiu
     _, values = robot("--config", write(FLEET), "--id", number, "--namespace", namespace)
     assert (values["task"], values["max_speed"], values["robot_radius"]) == ("line", speed, radius)
     assert values.get("odom_origin") == ([1, 2, 3] if speed == 0.05 else None)
+
+
+def test_a_section_may_come_twice_as_in_turtlebot3s_files(write):
+    text = "/**:\n  turtlebot3_node: {ros__parameters: {wheels: {radius: 0.033}}}\n"
+    text += "/**: {ros__parameters: &both {hops: 2, rate: 5}}\n"
+    text += "/**:\n  robot_0: {ros__parameters: {<<: *both, policy: gossip, rate: 20}}"
+    _, values = robot("--config", write(text), "--id", 0)
+    assert (values["hops"], values["rate"], values["policy"]) == (2, 20, "gossip")
+
+
+def test_the_guides_fleet_file_is_the_shipped_one_and_starts_a_robot():
+    path = ROOT / "config" / "fleet.yaml"
+    assert (
+        indent(path.read_text().partition("\n")[2], "   ")
+        in (ROOT / "docs/deployment.md").read_text()
+    )
+    assert robot("--config", path, "--id", 2)[1]["robot_radius"] == 0.28
 
 
 def test_a_file_may_hold_the_id_and_the_namespace(write):
