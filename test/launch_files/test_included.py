@@ -86,10 +86,12 @@ def test_an_include_leaves_nothing_to_the_next_or_to_its_parent(parent, probe):
         PushRosNamespace(LaunchConfiguration("namespace")),
         include(id="0", odom_origin="1,2,0", robot_radius="0.3",
                 drive=LaunchConfiguration("drive")),
-        include(id="1", drive=LaunchConfiguration("drive")),
-        DeclareLaunchArgument("radius", default_value="its default"),
-        LogInfo(msg=["the parent has ", LaunchConfiguration("radius"), ", ",
-                     LaunchConfiguration("drive")]),
+        TimerAction(period=0.1, actions=[include(id="1", drive=LaunchConfiguration("drive"))]),
+        GroupAction([
+            DeclareLaunchArgument("radius", default_value="its default"),
+            LogInfo(msg=["the parent has ", LaunchConfiguration("radius"), ", ",
+                         LaunchConfiguration("drive")]),
+        ]),
     """
     shared = [f"namespace:={probe.namespace[1:]}", "policy:=gossip", "drive:=holonomic"]
     with parent(actions, *shared) as run:

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from swarm.errors import InputError, SwarmError
-from swarm.ros.launching.includes import arguments_in_scope, enclosing_includes
+from swarm.ros.launching.includes import arguments_in_scope
 from swarm.ros.launching.isolation import claim
 from swarm.ros.launching.launch_plan import LaunchPlan, NodeSpec, describe_exit
 from swarm.signals import LAUNCHER_VARIABLE
@@ -126,8 +127,9 @@ def _log() -> Any:
 
 def _is_launched_directly(context: LaunchContext) -> bool:
     """A launch file that includes this one has arguments and processes of its own."""
-    name = Path(context.get_locals_as_dict().get("current_launch_file_path", "")).name
-    return len(enclosing_includes()) == 1 and any(Path(word).name == name for word in sys.argv)
+    path = Path(context.get_locals_as_dict().get("current_launch_file_path", ""))
+    is_named = ("swarm", path.name) in pairwise(sys.argv)
+    return is_named or os.path.realpath(path) in map(os.path.realpath, sys.argv[1:])
 
 
 def _surroundings(context: LaunchContext) -> dict[str, Any]:
