@@ -16,7 +16,7 @@ CLOCK_STEPS = 5
 
 class BasesNode(RehearsalNode):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__({}, **options)
         self.due = self._moved = time.monotonic()
         self._clock_steps = 0
 

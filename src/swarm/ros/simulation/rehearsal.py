@@ -28,9 +28,9 @@ WAITING_LOG_SECONDS = 10.0
 class RehearsalNode(SwarmNode):
     """A subclass keeps `bases` and `seconds` up to date, and then publishes and judges them."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, fixed: dict[str, Any], **options: Any) -> None:
         super().__init__("bases", **options)
-        self.settings = settings = check(BasesSettings, self.given())
+        self.settings = settings = check(BasesSettings, {**self.given(), **fixed})
         self.show_settings(settings)
         self._course = Course(settings)
         self.bases = [

@@ -33,7 +33,7 @@ FOLDER = Path(__file__).parent
 
 class GazeboNode(RehearsalNode):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__({"publish_clock": True}, **options)
         install.check_suits_gazebo([base.settings for base in self.bases])
         self._scans = [
             self.create_publisher(LaserScan, topics.scan(robot), qos.best_effort(5))
