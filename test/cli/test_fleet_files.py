@@ -177,6 +177,8 @@ def test_a_point_is_the_same_however_it_is_typed(tmp_path_factory, points):
     "text",
     [
         "1,2\n-3.5,4e-1",
+        "Dock;\nx;y\n1;2\n-3,5;0,4",
+        "1\t2\n-3.5\t0.4\n",
         "\ufeffX, Y, Z\r\n1, 2, 0\r\n\r\n-3.5, 0.4, 0\r\n",
         '# dock\n"1","2",\n-3.5,0.4,\n,,\n',
         "name,y,x\ncaf\xe9,2,1\nb,0.4,-3.5".encode("cp1252"),
@@ -190,8 +192,8 @@ def test_csv_as_people_save_it(write, text):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.csv", "1;2\n3;4", "commas"),
-        ("a.csv", "1,5;2,5", "landmarks.0"),
+        ("a.csv", "1 2\n3 4", "rows of x,y"),
+        ("a.csv", "1,2\n#N/A,4", "landmarks.1"),
         ("a.csv", "", "rows of x,y"),
         ("a.csv", "x,y\n1,2\n3", "landmarks.1"),
         ("a.csv", "1,2,3,4", "at most 2"),

@@ -1,7 +1,6 @@
 """Files of landmarks, in YAML or CSV. This module needs no ROS."""
 
 import csv
-import io
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,18 +41,21 @@ def read_landmarks(path: Path) -> tuple[str, Array]:
 def _csv_points(data: bytes, path: Path) -> list[list[str]]:
     """Rows of x, y and perhaps z. Under a header that names x and y, other columns are skipped."""
     # Only numbers and two names matter, so a label in another encoding does no harm.
-    text = io.StringIO(data.decode("utf-8-sig", errors="replace"), newline="")
+    lines = data.decode("utf-8-sig", errors="replace").splitlines()
+    # A spreadsheet's #N/A is a missing point, and no comment.
+    lines = [line for line in lines if line.strip() and line.split()[0] != "#"]
+    delimiter = next((each for each in ";\t" if lines and each in lines[-1].strip()), ",")
     try:
-        rows = [[cell.strip() for cell in row] for row in csv.reader(text, skipinitialspace=True)]
+        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:
         raise InputError(f"{path}: not valid CSV: {error}") from error
-    rows = [row for row in rows if any(row) and not row[0].startswith("#")]
-    header = [cell.lower() for cell in rows[0]] if rows else []
-    if "x" in header and "y" in header:
-        columns = header.index("x"), header.index("y")
-        points = [[row[k] for k in columns if k < len(row)] for row in rows[1:]]
-    else:
-        points = [row[:2] + [cell for cell in row[2:] if cell] for row in rows]
+    # Spreadsheets write semicolons where the comma is the decimal mark.
+    mark = "," if delimiter == ";" else "."
+    rows = [[cell.strip().lower().replace(mark, ".") for cell in row] for row in rows if any(row)]
+    points = [row[:2] + [cell for cell in row[2:] if cell] for row in rows]
+    if header := next((row for row in rows if "x" in row and "y" in row), None):
+        columns, below = (header.index("x"), header.index("y")), rows[rows.index(header) + 1 :]
+        points = [[row[k] for k in columns if k < len(row)] for row in below]
     if not points or len(points[0]) < 2:
-        raise InputError(f"{path}: expected rows of x,y in UTF-8, with commas between them")
+        raise InputError(f"{path}: expected rows of x,y in UTF-8")
     return points
