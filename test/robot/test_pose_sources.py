@@ -294,7 +294,7 @@ def test_a_robot_does_not_fall_back_on_a_worse_source():
         machine.robot.poses.on_fix(Fix("map", Pose(5j), machine.wall()))
 
     floor.run(2, others)
-    assert machine.status.reason == "odometry is stale" and machine.status.pose_source == "pose"
+    assert machine.status.reason == "the pose is stale" and machine.status.pose_source == "pose"
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ class Localisation:
         self.clearance = math.inf
         #: Whether something else, such as a joystick, commands the base.
         self.is_driven_by_others = False
+        #: What the status calls the readings.
+        self.readings_name = "odometry"
         self.pose, self.velocity, self.doubt = Pose(), 0j, 0.0
         self.start_over()
 
@@ -201,11 +203,11 @@ class Localisation:
 
     def hold(self, now: float) -> Hold | None:
         if not self._is_finite:
-            return Hold("holding", "odometry is not finite")
+            return Hold("holding", f"{self.readings_name} is not finite")
         if not self._reading:
             return Hold("starting", "no odometry yet, nor any other pose")
         if self.is_stale(now):
-            return Hold("holding", "odometry is stale")
+            return Hold("holding", f"{self.readings_name} is stale")
         if hold := self._localiser.hold(now):
             return hold
         if self.map_frame is not None and not self.is_placed:

@@ -11,6 +11,7 @@ from swarm.robot.settings import RealRobotSettings, SourceName
 PREFERENCE: tuple[SourceName, ...] = ("odom", "pose", "tf", "localiser")
 #: After the clock is reset, poses from before may still arrive for this many seconds.
 RESET_SECONDS = 0.3
+_NAMES = {"pose": "the pose", "tf": "the pose in TF"}
 
 
 class PoseSources:
@@ -74,6 +75,7 @@ class PoseSources:
         self.chosen = next(filter(self._is_in_map, heard), heard[0]) if wanted == "auto" else wanted
         if self.chosen != before:
             self._localisation.start_over()
+            self._localisation.readings_name = _NAMES.get(self.chosen, "odometry")
         return source == self.chosen
 
     def _is_in_map(self, source: SourceName) -> bool:
