@@ -5,22 +5,13 @@ import math
 
 from swarm.robot.avoidance import Body, Cell
 from swarm.robot.geometry import STOP, Pose, Twist, clip, heading, unit
+from swarm.robot.goal_checker import GoalChecker
 from swarm.robot.settings import LEAST_GAP, DriveSettings, least_spacing
 from swarm.robot.status import NEW_GOAL
 
 CONTROL_SECONDS = 0.05
-#: A robot stops within this share of its tolerance, and starts again only once it is outside that.
-ARRIVED_SHARE = 0.4
-#: Metres by which a pose that wanders while the robot rests may widen the tolerance.
-MAX_WANDER = 0.1
-#: That is taken back once the pose has been steady for this many seconds.
-STEADY_SECONDS = 5.0
-#: A robot at rest also allows this many standard deviations of its poses' noise.
-NOISE_ALLOWANCE = 1.5
 #: A robot has come nearer to its goal once it has gained this many metres.
 PROGRESS = 0.022
-#: Friction can defeat the last, slow centimetre. After this many seconds there, it will do.
-CLOSE_SECONDS = 1.0
 APPROACH_GAIN = 1.5
 TURN_GAIN = 3.0
 #: A hindered robot turns its wish to the right at this rate, in rad/s, until it can move.
@@ -34,19 +25,16 @@ class Controller:
     def __init__(self, settings: DriveSettings) -> None:
         self._settings = settings
         self.command = STOP
-        #: The standard deviation of the poses, which the robot keeps up to date.
-        self.pose_noise = 0.0
-        self._resting = False
-        self._swerve = self._close_for = self._stalled_for = self._braking_for = 0.0
+        self.goal_checker = GoalChecker(settings)
+        self._swerve = self._stalled_for = self._braking_for = 0.0
         self._goal, self._nearest = 0j, math.inf
-        self._rested_at, self._wander = 0j, 0.0
-        self._steady_at, self._steady_for = 0j, 0.0
 
     def halt(self, seconds: float) -> None:
         """Command a stop at once, `seconds` after the last command."""
         braking = abs(self.command.linear) / self._settings.max_acceleration
         self.command, self._braking_for = STOP, max(braking, self._braking_for - seconds)
-        self._swerve = self._close_for = self._stalled_for = 0.0
+        self._swerve = self._stalled_for = 0.0
+        self.goal_checker.interrupt()
         self._nearest = math.inf
 
     def brake(self, seconds: float) -> Twist:
@@ -57,17 +45,6 @@ class Controller:
     @property
     def is_blocked(self) -> bool:
         return self._stalled_for > BLOCKED_SECONDS
-
-    def is_at(self, position: complex, goal: complex) -> bool:
-        """Whether it rests there, or would go on resting."""
-        tolerance = self._settings.goal_tolerance + self._wander
-        if self._resting:
-            # Noise excuses little of a shift in the goal itself.
-            has_shifted = abs(goal - self._rested_at) > tolerance + self.pose_noise / 2
-            allowance = 0.0 if has_shifted else NOISE_ALLOWANCE * self.pose_noise
-            return abs(goal - position) < tolerance + allowance
-        is_content = self._close_for > CLOSE_SECONDS
-        return abs(goal - position) < tolerance * (1 if is_content else ARRIVED_SHARE)
 
     def steer(
         self, pose: Pose, goal: complex, cell: Cell, seconds: float, is_taken: bool, may_drive: bool
@@ -82,10 +59,10 @@ class Controller:
             return STOP
         self._braking_for, seconds = 0.0, min(seconds, 2 * CONTROL_SECONDS)
         settings, distance = self._settings, abs(goal - pose.position)
-        self._rest_or_set_off(pose.position, goal, seconds)
-        self._watch_progress(goal, distance, seconds)
+        self._watch_progress(pose.position, goal, seconds)
         speed = min(APPROACH_GAIN * distance, math.sqrt(settings.max_acceleration * distance))
-        wanted = unit(goal - pose.position) * min(speed, settings.max_speed) * (not self._resting)
+        speed = 0.0 if self.goal_checker.is_resting else min(speed, settings.max_speed)
+        wanted = unit(goal - pose.position) * speed
         radius = settings.robot_radius
         waiting = is_taken and distance < 2 * least_spacing(radius, radius)
         body = self._around(wanted, cell, waiting, seconds) * heading(-pose.yaw)
@@ -99,27 +76,10 @@ class Controller:
         spacing = least_spacing(self._settings.robot_radius, other.radius)
         return abs(other.position - goal) < spacing + max(other.doubt - LEAST_GAP, 0.0)
 
-    def _rest_or_set_off(self, position: complex, goal: complex, seconds: float) -> None:
-        """A robot that chased every wobble of its pose would turn on the spot for ever."""
-        self._steady_for += seconds
-        if abs(position - self._steady_at) > self._settings.goal_tolerance / 2:
-            self._steady_at, self._steady_for = position, 0.0
-        was_resting, self._resting = self._resting, self.is_at(position, goal)
-        if abs(goal - self._goal) > NEW_GOAL or self._steady_for > STEADY_SECONDS:
-            self._wander = 0.0
-        elif was_resting and not self._resting:
-            wandered = abs(position - self._rested_at)
-            # More than that was a push, and less a shift of the goal.
-            if self._settings.goal_tolerance / 2 < wandered < MAX_WANDER + self._wander:
-                self._wander = min(self._wander + wandered / 2, MAX_WANDER)
-        if not was_resting:
-            self._rested_at = position
-
-    def _watch_progress(self, goal: complex, distance: float, seconds: float) -> None:
-        is_close = distance < self._settings.goal_tolerance + self._wander
-        self._close_for = self._close_for + seconds if is_close else 0.0
-        is_new = abs(goal - self._goal) > NEW_GOAL
-        if self._resting or is_new or distance < self._nearest - PROGRESS:
+    def _watch_progress(self, position: complex, goal: complex, seconds: float) -> None:
+        distance, is_new = abs(goal - position), abs(goal - self._goal) > NEW_GOAL
+        self.goal_checker.update(position, goal, is_new, seconds)
+        if self.goal_checker.is_resting or is_new or distance < self._nearest - PROGRESS:
             self._goal, self._nearest, self._stalled_for = goal, distance, 0.0
         else:
             self._stalled_for += seconds
@@ -129,7 +89,9 @@ class Controller:
         velocity = cell.nearest_allowed(wanted * heading(-self._swerve))
         hindered = abs(velocity) < HINDERED_BELOW * abs(wanted) and not waiting
         change = (SWERVE_RATE if hindered else -SWERVE_RATE / 2) * seconds
-        self._swerve = 0.0 if self._resting else clip(self._swerve + change, 0, math.pi)
+        self._swerve = (
+            0.0 if self.goal_checker.is_resting else clip(self._swerve + change, 0, math.pi)
+        )
         return 0j if waiting and abs(velocity) <= 0.05 * abs(wanted) else velocity
 
     def _wheels(self, body: complex) -> Twist:

@@ -49,11 +49,9 @@ class Localisation:
     def start_over(self) -> None:
         """Forget the poses so far, as the next ones come from another source or another world."""
         self._reading: PoseReading | None = None
-        self._localiser, self._filter, self._smoothed = (
-            Localiser(self._settings),
-            PositionFilter(),
-            Pose(),
-        )
+        self._localiser, self._filter = Localiser(self._settings), PositionFilter()
+        #: The latest reading, with its noise averaged out.
+        self._smoothed = Pose()
         #: The localiser's latest word, while a fault in the wheels keeps it from being used.
         self._unused_fix: Fix | None = None
         self._reckoned, self._received, self._is_finite = Reckoned(), -math.inf, True

@@ -202,9 +202,9 @@ class Robot:
         self.localisation.clearance = cell.clearance
 
         hold, controller = self._hold(beat, now), self._controller
-        controller.pose_noise = self.localisation.noise(now)
+        controller.goal_checker.pose_noise = self.localisation.noise(now)
         goal, pose = self.planner.goal, self.localisation.pose
-        self._is_there = goal is not None and controller.is_at(pose.position, goal)
+        self._is_there = goal is not None and controller.goal_checker.is_at(pose.position, goal)
         self._heartbeats.park_or_unpark(hold in (None, PLANNING) and not self._is_there, now)
         if hold or goal is None:
             controller.halt(seconds)
@@ -266,18 +266,8 @@ class Robot:
         position = self.localisation.pose.position if self.localisation.is_placed else None
         silent = tuple(sorted({peer.beat.sender for peer in self.roster.missing(now)}))
         teammates = tuple(sorted(peer.beat.sender for peer in self._teammates))
-        before, self.status = (
-            self.status,
-            Status(
-                *hold,
-                self.planner.goal,
-                position,
-                silent,
-                teammates,
-                self.planner.given,
-                self.poses.chosen,
-            ),
-        )
+        before, goal, landmarks = self.status, self.planner.goal, self.planner.given
+        self.status = Status(*hold, goal, position, silent, teammates, landmarks, self.poses.chosen)
         if self.status.is_news_after(before) or now >= self._next_status:
             self._next_status = now + STATUS_SECONDS
             self._outputs.send_status(self.status)
