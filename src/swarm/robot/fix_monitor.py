@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from swarm.robot.geometry import Pose, difference
-from swarm.robot.motion_monitor import YAW_JUMP, YAW_LIMIT
+from swarm.robot.motion_monitor import SMALL_CORRECTION, YAW_JUMP, YAW_LIMIT
 from swarm.robot.settings import LEAST_GAP, PLANNED_GAP
 
 #: They are compared over stretches of at least this many metres or radians.
@@ -12,6 +12,8 @@ STRETCH, STRETCH_TURN = 0.15, 0.8
 DISAGREEMENT = 0.6
 #: A disagreement is forgotten once no other has followed it for this many metres.
 LONGEST_STRETCH = 1.0
+#: A yaw that driving has borne out cannot have been off by this many radians.
+GROSS_TURN = 1.0
 
 
 class Match(NamedTuple):
@@ -56,6 +58,8 @@ class FixMonitor:
         turned_wrong = has_turned and yaw_miss > DISAGREEMENT * turned
         if (drove_wrong and self.miss) or (turned_wrong and self._turned_wrong):
             self.fault = "the localiser's pose does not move as the wheels do"
+        if self.is_yaw_proven and yaw_miss > GROSS_TURN + turned and miss < SMALL_CORRECTION:
+            self.fault = "the localiser has turned the pose on the spot, and the wheels did not"
         # The right distance in another direction is a wrong yaw. Near a robot, once is enough.
         seen = abs(match.fixed.position - self._start.fixed.position)
         is_astray = abs(seen - driven) < 0.2 * driven + 2 * noise and yaw_miss < YAW_JUMP

@@ -66,19 +66,13 @@ class Localiser:
 
     def doubt(self, now: float) -> float:
         is_recent = now - self._moved_at < DOUBT_SECONDS
-        return DRIFT * self._unfixed_distance + self.monitor.miss * is_recent
+        share = 2.0 if self._may_be_astray(now) else DRIFT
+        return share * self._unfixed_distance + self.monitor.miss * is_recent
 
     def must_await_fix(self, clearance: float, now: float) -> bool:
-        """With a wrong yaw, it would have gone the opposite way since the last fix."""
-        unfixed = self._unfixed_distance
-        if (
-            self.monitor.is_yaw_proven
-            or unfixed < LEAST_STEP
-            or 2 * unfixed + PLANNED_GAP < clearance
-        ):
-            return False
-        # A localiser that speaks only after more motion would never end the wait.
-        return now - self._heard_at < 2 * min(self._period, REACH_SECONDS)
+        """`clearance` allows for the doubt."""
+        is_near = clearance < PLANNED_GAP and self._unfixed_distance > LEAST_STEP
+        return is_near and self._may_be_astray(now)
 
     def hold(self, now: float) -> Hold | None:
         if self.is_unsure:
@@ -142,6 +136,15 @@ class Localiser:
         if not (self.frame and self._history):
             return 0.0
         return abs(self._history[-1][1].position - self._latest.wheels.position)
+
+    def _may_be_astray(self, now: float) -> bool:
+        """With a wrong yaw, it would have gone the opposite way since the last fix.
+
+        That is allowed for only while the next fix is due. A localiser that speaks only after more
+        motion would otherwise leave the robot stuck.
+        """
+        is_due = now - self._heard_at < 2 * min(self._period, REACH_SECONDS)
+        return is_due and not self.monitor.is_yaw_proven
 
     def _wheels_at(self, stamp: float) -> Pose:
         """A stamp from before all that is remembered, or from another clock, counts as now."""
