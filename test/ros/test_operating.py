@@ -80,6 +80,7 @@ def test_clicks_are_sent_as_one_set_and_the_table_is_live(probe, pair):
             stack.callback(process.terminate)
         probe.until(lambda: clicks.get_subscription_count() and drawn())
         shows("no landmarks")
+        pair[0].stands("starting", "no landmarks")
         for x, y in ((0.5, 0.0), (5.0, 5.0), (0.5, 1.0)):
             clicks.publish(stamped(PointStamped(point=Point(x=x, y=y)), "map", 0))
         probe.until(lambda: drawn()[-1] == 3)
