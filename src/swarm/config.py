@@ -140,12 +140,11 @@ def merge(
         values = {**from_file, **given}
         namespace = around.place(values.get("namespace"))
         name = full_name(namespace, node.replace("{id}", str(values.get("id", "K"))))
-        inherited, own = (
-            around.values_for(name, keys_of(model)),
-            file.values_for(name) if file else {},
-        )
+        inherited = around.values_for(name, keys_of(model))
+        own = file.values_for(name) if file else {}
         from_file = {**inherited, **own} if is_users_file else {**own, **inherited}
-    if file and needs_section and not file.has_section_for(name):
+    is_named = "id" in values or "{id}" not in node
+    if file and needs_section and is_named and not file.has_section_for(name):
         raise InputError(f"{file.path}: has no section for the node {name}")
     if issubclass(model, EvalSettings):
         from_file = own_part(model, from_file)

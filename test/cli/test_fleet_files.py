@@ -8,6 +8,7 @@ from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
+from swarm.cli import operate
 from swarm.cli.main import parse
 from swarm.errors import InputError
 from swarm.ros.launching import plans
@@ -78,6 +79,15 @@ def test_the_guides_fleet_file_is_the_shipped_one_and_starts_a_robot():
         in (ROOT / "docs/deployment.md").read_text()
     )
     assert robot("--config", path, "--id", 2)[1]["robot_radius"] == 0.28
+
+
+def test_a_fleets_file_without_an_id_and_for_an_operator(write, cli, monkeypatch):
+    with pytest.raises(InputError, match="id: Field required"):
+        robot("--config", write("/robot_0: {ros__parameters: {hops: 2}}"))
+    monkeypatch.setattr(operate, "check_rclpy_is_installed", lambda: None)
+    monkeypatch.setattr(operate, "run_here", lambda _, settings, is_endless: print(settings))
+    fleet = write("/**: {ros__parameters: {namespace: lab, wait_for: 2, n: 3}}")
+    assert "namespace='/lab'" in cli("status", "--config", fleet)[1]
 
 
 def test_a_file_may_hold_the_id_and_the_namespace(write):

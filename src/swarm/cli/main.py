@@ -110,21 +110,13 @@ def parse(arguments: list[str]) -> tuple[Command, dict[str, Any]]:
     has_files = any(word.startswith("--config") for word in arguments) or bool(ros_arguments)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
+        usage = ["%(prog)s", command.positional.upper(), "[options]"]
+        usage += ["[--ros-args ...]"] * (name == "robot")
         subparser = commands.add_parser(
             name,
             help=command.help,
             description=command.help,
-            usage=" ".join(
-                filter(
-                    None,
-                    [
-                        "%(prog)s",
-                        command.positional.upper(),
-                        "[options]",
-                        "[--ros-args ...]" * (name == "robot"),
-                    ],
-                )
-            ),
+            usage=" ".join(filter(None, usage)),
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         )
@@ -156,7 +148,7 @@ def _add_options(parser: argparse.ArgumentParser, command: Command, may_omit: bo
     for name, text, is_switch in options(*map(resolve_name, command.settings)):
         flag, text = "--" + name.replace("_", "-"), text.replace("%", "%%")
         if name == command.positional:
-            # A node's parameter may have a default, but the command always asks for this one.
+            # A node's parameter may have a default, but the command does not assume it.
             parser.add_argument(
                 name,
                 metavar=name.upper(),
